@@ -1,0 +1,1 @@
+"""Numerical and vision code. Nothing here imports Django or Celery."""
