@@ -1,0 +1,1 @@
+"""From pairwise labels to ratings, and what to ask next of whom."""
