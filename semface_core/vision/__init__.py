@@ -1,0 +1,1 @@
+"""From pixels to faces: model files, detection, landmarks, embeddings and features."""

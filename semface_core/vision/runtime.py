@@ -1,0 +1,45 @@
+"""What the stages share: LiteRT interpreters, and the number format and threads of torch."""
+
+import os
+import threading
+from functools import cache
+from typing import Any
+
+from semface_core.types import Floats
+from semface_core.vision.manifest import ModelFile
+
+
+class LiteModel(threading.local):
+    """A LiteRT model. An interpreter is not thread-safe, so each thread loads its own on first use."""
+
+    def __init__(self, file: ModelFile) -> None:
+        self._file = file
+        self._interpreter: Any = None
+
+    def __call__(self, pixels: Floats) -> list[Floats]:
+        if self._interpreter is None:
+            self._load()
+        self._interpreter.set_tensor(self._input, pixels[None])
+        self._interpreter.invoke()
+        return [self._interpreter.get_tensor(index) for index in self._outputs]
+
+    def _load(self) -> None:
+        from ai_edge_litert.interpreter import Interpreter
+
+        interpreter = Interpreter(model_content=self._file.verified_path().read_bytes(), num_threads=1)
+        interpreter.allocate_tensors()
+        self._input = interpreter.get_input_details()[0]["index"]
+        self._outputs = [output["index"] for output in interpreter.get_output_details()]
+        self._interpreter = interpreter
+
+
+@cache
+def fastest_dtype() -> Any:
+    """bfloat16 where the processor multiplies it natively, which is several times faster."""
+    import torch
+
+    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
