@@ -1,6 +1,6 @@
 """Simulated crowd workers, for the demo, tests and benchmarks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -59,3 +59,9 @@ def comparisons(
 ) -> Comparisons:
     """Honest labels on random pairs of faces with these true values."""
     return crowd(workers, rng, noise=noise).label(truth, *random_pairs(len(truth), count, rng), rng)
+
+
+def joined(*parts: Comparisons) -> Comparisons:
+    return Comparisons(
+        *(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(Comparisons))
+    )
