@@ -1,0 +1,101 @@
+"""Does the face model give back a sitter, and are its samples distinct people?
+
+python -m benchmarks.face_model [--faces 300]
+"""
+
+import argparse
+import csv
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from semface_core import synthetic
+from semface_core.attributes import KEYS
+from semface_core.synthetic import fit, landmarks, model, paint
+from semface_core.types import Floats, Image
+from semface_core.vision import packs
+from semface_core.vision.detector import Detector
+from semface_core.vision.embedder import embedder_for
+from semface_core.vision.images import decode_image
+from semface_core.vision.landmarker import Landmarker
+from tests.needs import DATA
+
+
+def identities(images: Iterable[Image]) -> Floats:
+    detector, landmarker, embedder = Detector(), Landmarker(), embedder_for("base")
+    crops = []
+    for image in images:
+        largest = max(detector.detect(image), key=lambda found: found.size)
+        crops.append(embedder.align(image, landmarker.locate(image, largest)))
+    return embedder.embed(crops)
+
+
+def closest_fits(subjects: list[str]) -> list[Image]:
+    """The nearest that the model comes to each person for someone who holds their photo and landmarks."""
+    fitted = model.load()
+    mean = fitted["shape_mean"]
+    shape_basis = np.vstack([fitted["shape_slopes"], fitted["shape_detail"]]).reshape(-1, mean.size)
+    box = fitted["texture_mean"][model.DETAIL_BOX].astype(np.float32)
+    tints = np.broadcast_to(np.eye(3, dtype=np.float32)[:, None, None], (3, *box.shape))
+    basis = np.vstack([tints, fitted["texture"] / np.float32(127)]).reshape(-1, box.size)
+    inverse = np.linalg.pinv(basis @ basis.T)
+    shapes, textures = fit.read_faces(DATA / "london", subjects)
+    pictures = []
+    for shape, texture in zip(shapes[:, 0], textures, strict=True):
+        points = mean + (np.linalg.lstsq(shape_basis.T, (shape - mean).ravel())[0] @ shape_basis).reshape(
+            -1, 2
+        )
+        weights = inverse @ (basis @ (texture[model.DETAIL_BOX] - box).ravel())
+        half = fitted["texture_mean"] + weights[:3]
+        half[model.DETAIL_BOX] += (weights[3:] @ basis[3:]).reshape(box.shape)
+        skin = np.exp(np.hstack([half, half[:, ::-1]])) - model.BLACK_LEVEL
+        skin = paint.warp(skin, *paint.thin_plate_map(points[landmarks.ANCHORS], mean[landmarks.ANCHORS]))
+        pictures.append(skin.clip(0, 255).astype(np.uint8))
+    return pictures
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--faces", type=int, default=300)
+    count = parser.parse_args().faces
+    limits = packs.thresholds("base")
+    print(f"Thresholds: same person {limits.same_person}, duplicate {limits.duplicate}")
+
+    def report(name: str, values: Floats) -> None:
+        print(
+            f"{name}: median {np.median(values):.3f}, highest {values.max():.3f}; of {values.size}, "
+            f"{(values >= limits.same_person).sum()} reach same person "
+            f"and {(values >= limits.duplicate).sum()} duplicate"
+        )
+
+    with Path(fit.__file__).with_name("sitters.csv").open() as file:
+        names = [row["subject"] for row in csv.DictReader(file)]
+    photos = sorted((DATA / "london/neutral_front").glob("*.jpg"))
+    is_sitter = np.array([photo.stem in names for photo in photos])
+    real = identities(decode_image(photo.read_bytes()) for photo in photos)
+    smiling = identities(decode_image((DATA / f"london/smiling_front/{n}.jpg").read_bytes()) for n in names)
+
+    rng = np.random.default_rng(0)
+    faces = synthetic.sample_faces(count, rng)
+    synthetic.render(np.zeros(len(KEYS)))
+    start = time.process_time()
+    images = [face.image for face in faces]
+    print(f"Drawing: {(time.process_time() - start) / count * 1000:.0f} ms a face")
+    made = identities(images)
+    again = identities(synthetic.another_photo(face, rng) for face in faces[:50])
+
+    report("A sitter and their own smiling photo", packs.similarity(real[is_sitter], smiling).diagonal())
+    report("Two real people", packs.similarity(real, real)[np.triu_indices(len(real), 1)])
+    report("A sample and a sitter", packs.similarity(made, real[is_sitter]))
+    report("A sample and a person the model never saw", packs.similarity(made, real[~is_sitter]))
+    for name, group in (("A sitter", is_sitter), ("A person the model never saw", ~is_sitter)):
+        fits = identities(closest_fits([photos[row].stem for row in np.flatnonzero(group)]))
+        report(f"{name} and the closest fit to their photo", packs.similarity(real[group], fits).diagonal())
+    report("Two samples", packs.similarity(made, made)[np.triu_indices(count, 1)])
+    report("A sample and another photo of it", packs.similarity(made[:50], again).diagonal())
+
+
+if __name__ == "__main__":
+    main()
