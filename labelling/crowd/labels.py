@@ -1,0 +1,106 @@
+"""Stored comparisons as arrays."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+from django.db import connection
+from django.db.models import QuerySet
+from records.gallery.models import Gallery
+
+from labelling.crowd.models import Comparison, Worker
+from semface_core.attributes import KEYS
+from semface_core.ratings.reliability import weighted
+from semface_core.types import Comparisons, Ints
+
+ROWS_PER_READ = 100_000
+
+
+@dataclass(frozen=True)
+class StoredLabels:
+    """A gallery's labels, each with weight 1. Face and worker numbers index `subject_pks` and `workers`."""
+
+    subject_pks: Ints
+    workers: Sequence[Worker]
+    by_attribute: dict[str, Comparisons]
+    ids: dict[str, Ints]
+
+    def weighted(self) -> dict[str, Comparisons]:
+        weights = np.array([worker.weight for worker in self.workers])
+        return {key: weighted(labels, weights) for key, labels in self.by_attribute.items()}
+
+
+def training_labels(gallery: Gallery) -> tuple[Ints, dict[str, Comparisons]]:
+    """The labelled subjects' ids, ascending, and per attribute the labels that count, in order of arrival."""
+    stored = load(gallery, only_counting=True)
+    return stored.subject_pks, stored.weighted()
+
+
+def labels_fingerprint(gallery: Gallery) -> str:
+    """Changes whenever `training_labels` would. Comparisons are only ever added or deleted."""
+    comparisons = gallery.comparisons.order_by("pk").values_list("pk", flat=True)
+    workers = gallery.workers.real().only("gallery", "standing", "reliability").order_by("pk")
+    weights = [(worker.pk, worker.weight) for worker in workers if worker.weight != 1]
+    state = comparisons.count(), comparisons.last(), weights, _stand_ins(gallery)
+    return hashlib.sha256(repr(state).encode()).hexdigest()
+
+
+def load(gallery: Gallery, *, only_counting: bool = False) -> StoredLabels:
+    """Labels on a second name go to the person it was merged into. Restricted people have none."""
+    pk, attribute, worker, outcome, *ends = integer_columns(
+        gallery.comparisons.all(), "attribute", "worker", "outcome", "left", "right"
+    )
+    # Read second, so that no label is newer than the list of workers.
+    workers = list(gallery.workers.real().order_by("pk"))
+    worker = numbered(worker, [each.pk for each in workers if each.weight or not only_counting])
+    workers = [each for each in workers if each.weight or not only_counting]
+    left, right = ends
+    if stand_ins := _stand_ins(gallery):
+        replaced, people = np.array(stand_ins).T
+        left, right = (np.where((row := numbered(end, replaced)) < 0, end, people[row]) for end in ends)
+    kept = np.flatnonzero((worker >= 0) & (left >= 0) & (right >= 0) & (left != right))
+    subject_pks = np.union1d(left[kept], right[kept])
+    labels = Comparisons(
+        numbered(left, subject_pks), numbered(right, subject_pks), outcome, worker, np.ones(len(pk))
+    )
+    kept = kept[np.argsort(attribute[kept].astype(np.uint8), kind="stable")]
+    groups = np.split(kept, np.searchsorted(attribute[kept], range(1, len(KEYS))))
+    rows = {key: group for key, group in zip(KEYS, groups, strict=True) if len(group)}
+    by_attribute = {key: labels.select(group) for key, group in rows.items()}
+    return StoredLabels(subject_pks, workers, by_attribute, {key: pk[group] for key, group in rows.items()})
+
+
+def integer_columns(rows: QuerySet[Comparison], *fields: str) -> Ints:
+    """The primary key and these fields, an array each, in order of key. Several times faster than the ORM."""
+    parts, last, width = [], 0, len(fields) + 1
+    with connection.cursor() as cursor:
+        while True:
+            page = rows.filter(pk__gt=last).order_by("pk").values_list("pk", *fields)[:ROWS_PER_READ]
+            cursor.execute(*page.query.sql_with_params())
+            parts.append(np.fromiter(chain.from_iterable(cursor.fetchall()), np.int64).reshape(-1, width).T)
+            if parts[-1].shape[1] < ROWS_PER_READ:
+                return np.concatenate(parts, axis=1)
+            last = int(parts[-1][0, -1])
+
+
+def numbered(pks: Ints, among: Sequence[int] | Ints) -> Ints:
+    """The position of each id in `among`, or -1."""
+    known = np.asarray(among, np.int64)
+    if not len(known):
+        return np.full(len(pks), -1)
+    # A table over the span of the ids is far quicker than a search for each of millions of labels.
+    low, high = known.min() - 1, known.max() + 1
+    table = np.full(high - low + 1, -1)
+    table[known - low] = np.arange(len(known))
+    return table[np.clip(pks, low, high) - low]
+
+
+def _stand_ins(gallery: Gallery) -> list[tuple[int, int]]:
+    """Each subject whose labels count for someone else, or (-1) for nobody."""
+    restricted = set(gallery.subjects.filter(is_restricted=True).values_list("pk", flat=True))
+    people = dict(gallery.subjects.exclude(merged_into=None).values_list("pk", "merged_into"))
+    return sorted(
+        (pk, -1 if {pk, people.get(pk)} & restricted else people[pk]) for pk in restricted | people.keys()
+    )
