@@ -1,0 +1,1 @@
+"""What is on record: people who sign in, galleries, cases and background jobs."""

@@ -1,0 +1,47 @@
+"""Creating and changing staff accounts."""
+
+import secrets
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from records.accounts import audit
+from records.accounts.models import Role, User
+from semface_core.errors import RefusedInputError
+
+
+@transaction.atomic
+def create_user(*, username: str, role: str, full_name: str = "", by: User | None = None) -> tuple[User, str]:
+    """The new user and their generated password, which is shown once."""
+    user = User(username=username, role=role, full_name=full_name)
+    password = _set_new_password(user)
+    try:
+        user.full_clean()
+    except ValidationError as error:
+        raise RefusedInputError(" ".join(error.messages)) from error
+    user.save()
+    audit.record(by, "user.created", user, role=role)
+    return user, password
+
+
+@transaction.atomic
+def reset_password(user: User, *, by: User | None = None) -> str:
+    password = _set_new_password(user)
+    user.save(update_fields=["password"])
+    audit.record(by, "user.password_reset", user)
+    return password
+
+
+@transaction.atomic
+def change_user(user: User, *, full_name: str, role: str, is_active: bool, by: User) -> None:
+    if user == by and (role != Role.ADMINISTRATOR or not is_active):
+        raise RefusedInputError("You cannot remove your own access. Ask another administrator.")
+    user.full_name, user.role, user.is_active = full_name, role, is_active
+    user.save(update_fields=["full_name", "role", "is_active"])
+    audit.record(by, "user.changed", user, role=role, is_active=is_active)
+
+
+def _set_new_password(user: User) -> str:
+    password = secrets.token_urlsafe(15)
+    user.set_password(password)
+    return password

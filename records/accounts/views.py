@@ -1,0 +1,65 @@
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.forms import PasswordChangeForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from records.accounts import audit, users
+from records.accounts.access import staff
+from records.accounts.forms import NewUserForm, UserForm
+from records.accounts.models import AuditEvent, Role, User
+from records.ui.forms import posted, refusals_shown_on
+from records.ui.paging import page_of
+
+
+def account(request: HttpRequest) -> HttpResponse:
+    user = staff(request)
+    form = PasswordChangeForm(user, posted(request))
+    if form.is_valid():
+        update_session_auth_hash(request, form.save())
+        audit.record(user, "user.password_changed", user)
+        messages.success(request, _("Your password has been changed."))
+        return redirect("accounts:account")
+    return render(request, "accounts/account.html", {"form": form})
+
+
+def user_list(request: HttpRequest) -> HttpResponse:
+    administrator = staff(request, Role.ADMINISTRATOR)
+    form = NewUserForm(posted(request))
+    if form.is_valid():
+        with refusals_shown_on(form):
+            user, password = users.create_user(**form.cleaned_data, by=administrator)
+            return render(request, "accounts/password_issued.html", {"member": user, "password": password})
+    return render(
+        request, "accounts/users.html", {"form": form, "page": page_of(request, User.objects.all())}
+    )
+
+
+def user_detail(request: HttpRequest, user_id: int) -> HttpResponse:
+    administrator = staff(request, Role.ADMINISTRATOR)
+    member = get_object_or_404(User, pk=user_id)
+    form = UserForm(posted(request), instance=member)
+    if form.is_valid():
+        with refusals_shown_on(form):
+            users.change_user(member, **form.cleaned_data, by=administrator)
+            messages.success(request, _("Saved."))
+            return redirect("accounts:users")
+    return render(request, "accounts/user.html", {"form": form, "member": member})
+
+
+@require_POST
+def reset_password(request: HttpRequest, user_id: int) -> HttpResponse:
+    administrator = staff(request, Role.ADMINISTRATOR)
+    member = get_object_or_404(User, pk=user_id)
+    password = users.reset_password(member, by=administrator)
+    return render(request, "accounts/password_issued.html", {"member": member, "password": password})
+
+
+def audit_log(request: HttpRequest) -> HttpResponse:
+    staff(request, Role.DATA_PROTECTION)
+    events = AuditEvent.objects.order_by("-sequence")
+    if action := request.GET.get("action", "").replace("\0", "").strip():
+        events = events.filter(action=action)
+    return render(request, "accounts/audit.html", {"page": page_of(request, events), "action": action})

@@ -1,0 +1,1 @@
+"""Cases, the people assigned to them, and their authorisations."""

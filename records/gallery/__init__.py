@@ -1,0 +1,1 @@
+"""Galleries, their subjects and photos, and enrolment."""

@@ -1,0 +1,10 @@
+from django.apps import AppConfig
+
+from records.files import delete_files_with_their_rows
+
+
+class GalleryConfig(AppConfig):
+    name = "records.gallery"
+
+    def ready(self) -> None:
+        delete_files_with_their_rows()

@@ -1,0 +1,70 @@
+"""One face under two names: flagging it, and what a person may decide."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from records.accounts import audit
+from records.accounts.models import User
+from records.gallery.galleries import mark_changed
+from records.gallery.models import DuplicateFlag, Gallery, Subject
+from records.gallery.vectors import identity_vectors
+from semface_core.errors import RefusedInputError
+from semface_core.vision.packs import similarity, thresholds
+
+SIMILARITIES_AT_ONCE = 20_000_000
+MOST_SEARCHABLE_FIRST = (Subject.Role.SEARCH, Subject.Role.REFERENCE, Subject.Role.STUDY)
+
+
+def flag_duplicates(gallery: Gallery, subject_ids: Sequence[int]) -> None:
+    """Flag, for each photo of these subjects, the most similar other subject if they are close enough."""
+    if not subject_ids:
+        return
+    stored = identity_vectors(gallery)
+    owners, vectors = stored.subject_ids[~stored.synthetic], stored.vectors[~stored.synthetic]
+    new = np.flatnonzero(np.isin(owners, subject_ids))
+    pairs = set()
+    step = max(1, SIMILARITIES_AT_ONCE // max(len(owners), 1))
+    for rows in (new[start : start + step] for start in range(0, len(new), step)):
+        scores = similarity(vectors[rows], vectors)
+        scores[owners[rows, None] == owners] = -np.inf
+        close = scores.max(axis=1) >= thresholds(gallery.pack).duplicate
+        for pair in zip(owners[rows[close]], owners[scores[close].argmax(axis=1)], strict=True):
+            pairs.add((int(max(pair)), int(min(pair))))
+    flags = [DuplicateFlag(subject_id=later, other_id=earlier) for later, earlier in sorted(pairs)]
+    DuplicateFlag.objects.bulk_create(flags, ignore_conflicts=True)
+
+
+def open_flags(gallery: Gallery) -> QuerySet[DuplicateFlag]:
+    return DuplicateFlag.objects.filter(subject__gallery=gallery, resolved_at=None).order_by("pk")
+
+
+@transaction.atomic
+def resolve(flag: DuplicateFlag, *, same_person: bool, by: User | None = None) -> None:
+    if not DuplicateFlag.objects.filter(pk=flag.pk, resolved_at=None).update(resolved_at=timezone.now()):
+        raise RefusedInputError("Someone has already decided about these two.")
+    if same_person:
+        # A person who can be found stays findable, and so is never shown to a witness again.
+        kept, alias = sorted(
+            (flag.other, flag.subject), key=lambda one: MOST_SEARCHABLE_FIRST.index(one.role)
+        )
+        _merge(kept, alias)
+    audit.record(by, "duplicate.resolved", flag.subject, other=flag.other_id, same_person=same_person)
+
+
+def _merge(kept: Subject, alias: Subject) -> None:
+    if kept.is_restricted or alias.is_restricted:
+        raise RefusedInputError("A restricted record cannot be merged.")
+    alias.photos.filter(sha256__in=kept.photos.values("sha256")).delete()
+    alias.photos.update(subject=kept)
+    alias.aliases.update(merged_into=kept)
+    inherited = DuplicateFlag.objects.filter(Q(subject=alias) | Q(other=alias), resolved_at=None)
+    others = {pk for pair in inherited.values_list("subject", "other") for pk in pair} - {alias.pk, kept.pk}
+    inherited.delete()
+    flags = [DuplicateFlag(subject_id=max(kept.pk, pk), other_id=min(kept.pk, pk)) for pk in others]
+    DuplicateFlag.objects.bulk_create(flags, ignore_conflicts=True)
+    mark_changed(kept.gallery_id, [alias.pk], merged_into=kept)
+    mark_changed(kept.gallery_id, [kept.pk])

@@ -1,0 +1,102 @@
+"""Creating, finding and changing galleries and their subjects."""
+
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import F
+
+from records.accounts import audit
+from records.accounts.models import Role, User
+from records.gallery.models import Gallery, Subject
+from records.gallery.signals import subjects_changed
+from semface_core.errors import RefusedInputError
+
+
+def find_gallery(name: str) -> Gallery:
+    """The gallery that a command names."""
+    gallery = Gallery.objects.filter(name=name).first()
+    if gallery is None:
+        known = ", ".join(Gallery.objects.values_list("name", flat=True)[:20]) or "none yet"
+        raise RefusedInputError(f'There is no gallery called "{name}". Galleries: {known}.')
+    return gallery
+
+
+@transaction.atomic
+def create_gallery(*, name: str, by: User | None = None, **details: Any) -> Gallery:
+    gallery = Gallery(name=name, **details)
+    if by and by.role == Role.RESEARCHER and gallery.is_casework:
+        raise RefusedInputError("A researcher cannot create a casework gallery.")
+    _validate(gallery)
+    gallery.save()
+    audit.record(by, "gallery.created", gallery, purpose=gallery.purpose)
+    return gallery
+
+
+@transaction.atomic
+def change_gallery(gallery: Gallery, *, by: User | None = None, **details: Any) -> None:
+    for field, value in details.items():
+        setattr(gallery, field, value)
+    _validate(gallery)
+    gallery.save(update_fields=list(details))
+    audit.record(by, "gallery.changed", gallery, fields=sorted(details), expires_on=gallery.expires_on)
+
+
+def _validate(gallery: Gallery) -> None:
+    try:
+        gallery.full_clean()
+    except ValidationError as error:
+        raise RefusedInputError(" ".join(error.messages)) from error
+
+
+def next_revision(gallery_id: int) -> int:
+    """Lock the gallery until the caller's transaction ends, and return the revision for its changes."""
+    galleries = Gallery.objects.filter(pk=gallery_id)
+    galleries.update(revision=F("revision") + 1)
+    return galleries.values_list("revision", flat=True).get()
+
+
+@transaction.atomic
+def mark_changed(gallery_id: int, subject_ids: Iterable[int], **values: Any) -> None:
+    """Update subjects in a way that the published signatures must follow."""
+    Subject.objects.filter(pk__in=list(subject_ids)).update(revision=next_revision(gallery_id), **values)
+    subjects_changed.send(Gallery, gallery_id=gallery_id)
+
+
+def clean_name(name: str) -> str:
+    """macOS writes accents in file names as separate characters; a spreadsheet does not."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+def _loosely(name: str) -> str:
+    """Excel drops the leading zeros of a name that looks like a number."""
+    return name.lstrip("0") if name.isdigit() else name.casefold()
+
+
+class SubjectNames:
+    """Finds subjects by the names in a user's file: exactly, or else loosely if only one fits."""
+
+    def __init__(self, gallery: Gallery, subjects: Iterable[tuple[str, int]] | None = None) -> None:
+        self._gallery = gallery
+        self._exact = dict(gallery.subjects.values_list("name", "pk") if subjects is None else subjects)
+        self._folded: dict[str, list[str]] = {}
+
+    def __getitem__(self, name: str) -> int:
+        if name not in self._exact:
+            self._exact[name] = self._exact[self._only_spelling(name)]
+        return self._exact[name]
+
+    def _only_spelling(self, name: str) -> str:
+        if not self._folded:
+            for known in self._exact:
+                self._folded.setdefault(_loosely(known), []).append(known)
+        spellings = self._folded.get(_loosely(clean_name(name)), [])
+        if clean_name(name) in spellings:
+            return clean_name(name)
+        if len(spellings) > 1:
+            raise RefusedInputError(f'"{name}" could be any of {", ".join(spellings)}.')
+        if not spellings:
+            raise RefusedInputError(f'"{name}" is not a subject of the gallery {self._gallery}.')
+        return spellings[0]

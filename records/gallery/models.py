@@ -1,0 +1,228 @@
+import uuid
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Exists, OuterRef, Q
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from records.accounts.models import Role, User
+from records.files import RandomName
+from records.jobs.models import Job
+from semface_core.attributes import FACIAL_KEYS, KEYS
+from semface_core.vision.packs import DEFAULT_PACK
+
+NAME_LENGTH = 200
+
+
+class GalleryQuerySet(models.QuerySet["Gallery"]):
+    def visible_to(self, user: User) -> "GalleryQuerySet":
+        return self.filter(purpose=Gallery.Purpose.RESEARCH) if user.role == Role.RESEARCHER else self.all()
+
+
+class Gallery(models.Model):
+    class Purpose(models.TextChoices):
+        RESEARCH = "research", _("Research")
+        CASEWORK = "casework", _("Casework")
+
+    name = models.CharField(_("name"), max_length=100, unique=True)
+    purpose = models.CharField(
+        _("purpose"),
+        max_length=10,
+        choices=Purpose,
+        default=Purpose.RESEARCH,
+        help_text=_(
+            "A casework gallery is searched only for an authorised case, and the crowd never sees it."
+        ),
+    )
+    source = models.TextField(_("source"), blank=True, help_text=_("Where the photos came from."))
+    legal_basis = models.TextField(_("legal basis"), blank=True, help_text=_("Why you may hold them."))
+    expires_on = models.DateField(
+        _("expiry"), null=True, blank=True, help_text=_("After this day, everyone in the gallery is erased.")
+    )
+    asks_general_descriptors = models.BooleanField(
+        _("also ask about age, build, masculine look, skin tone and hair"), default=False
+    )
+    pack = models.CharField(_("identity models"), max_length=20, default=DEFAULT_PACK)
+    """Whose identity vectors are in use. It changes only once every photo has one of the new pack's."""
+    is_demo = models.BooleanField(default=False)
+    revision = models.PositiveBigIntegerField(default=0)
+    """Rises with every change to the subjects. Writers lock this row, so it rises in order of commit."""
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = GalleryQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["name"]
+        verbose_name_plural = "galleries"
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("gallery:detail", args=[self.pk])
+
+    @property
+    def is_casework(self) -> bool:
+        return self.purpose == self.Purpose.CASEWORK
+
+    @property
+    def attribute_keys(self) -> tuple[str, ...]:
+        """The attributes that witnesses and the crowd are asked about."""
+        return KEYS if self.asks_general_descriptors else FACIAL_KEYS
+
+
+class SubjectQuerySet(models.QuerySet["Subject"]):
+    def in_use(self) -> "SubjectQuerySet":
+        return self.filter(merged_into=None, is_restricted=False)
+
+    def searchable(self) -> "SubjectQuerySet":
+        return self.in_use().filter(role=Subject.Role.SEARCH)
+
+    def references(self) -> "SubjectQuerySet":
+        """The only faces that a witness may see."""
+        return self.in_use().filter(role=Subject.Role.REFERENCE).unlike_any_searchable_face()
+
+    def for_crowd(self) -> "SubjectQuerySet":
+        research = Q(gallery__purpose=Gallery.Purpose.RESEARCH)
+        return self.in_use().filter(research | (~Q(role=Subject.Role.SEARCH) & ~_may_be_searchable()))
+
+    def unlike_any_searchable_face(self) -> "SubjectQuerySet":
+        return self.exclude(_may_be_searchable())
+
+    def with_portrait(self) -> "SubjectQuerySet":
+        """Adds `portrait_id`, the id of the first photo."""
+        first = Photo.objects.filter(subject=OuterRef("pk")).order_by("created_at").values("pk")[:1]
+        return self.annotate(portrait_id=models.Subquery(first))
+
+
+def _may_be_searchable() -> Q:
+    """Until a person has looked at a duplicate flag, the two subjects may be one."""
+    flags = DuplicateFlag.objects.filter(resolved_at=None)
+    return Q(Exists(flags.filter(subject=OuterRef("pk"), other__role=Subject.Role.SEARCH))) | Q(
+        Exists(flags.filter(other=OuterRef("pk"), subject__role=Subject.Role.SEARCH))
+    )
+
+
+class Subject(models.Model):
+    class Role(models.TextChoices):
+        SEARCH = "search", _("Searchable")
+        REFERENCE = "reference", _("Reference")
+        STUDY = "study", _("Crowd only")
+
+    gallery = models.ForeignKey(Gallery, models.CASCADE, related_name="subjects")
+    name = models.CharField(max_length=NAME_LENGTH)
+    role = models.CharField(max_length=10, choices=Role)
+    """Never changes: a face that witnesses have seen must not become one that can be found."""
+    is_synthetic = models.BooleanField(default=False)
+    is_restricted = models.BooleanField(default=False)
+    """Kept, as under a legal hold, but not searched, shown or trained on."""
+    merged_into = models.ForeignKey("self", models.CASCADE, null=True, related_name="aliases")
+    """Set on a second name for the same person. It keeps its labels and past results, but no photos."""
+    revision = models.PositiveBigIntegerField(default=0)
+    """The gallery's revision when this subject last changed."""
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = SubjectQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["gallery", "name"], name="one_subject_per_name")]
+        indexes = [
+            models.Index(fields=["gallery", "revision"]),
+            models.Index(fields=["gallery", "role", "name"]),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("gallery:subject", args=[self.gallery_id, self.pk])
+
+
+class Photo(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    subject = models.ForeignKey(Subject, models.CASCADE, related_name="photos")
+    sha256 = models.CharField(max_length=64)
+    original = models.FileField(upload_to=RandomName("originals"))
+    """The file as it came, metadata included. No page serves it."""
+    portrait = models.FileField(upload_to=RandomName("portraits", ".jpg"))
+    """Aligned and encoded afresh: the only image of the photo that anyone is shown."""
+    quality = models.JSONField(default=dict)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["subject", "sha256"], name="one_photo_per_file")]
+
+
+class Measurement(models.Model):
+    """What the models measured on a photo, as `semface_core.arrays`. Apart from Photo, to keep that small."""
+
+    photo = models.OneToOneField(Photo, models.CASCADE, primary_key=True, related_name="measurement")
+    version = models.CharField(max_length=100, db_index=True)
+    geometry = models.BinaryField()
+    """`landmarks`, and a box for each region, in the portrait's pixels."""
+    features = models.BinaryField()
+
+
+class Embedding(models.Model):
+    """A photo's identity vector, as float32. Vectors of different models are never compared."""
+
+    photo = models.ForeignKey(Photo, models.CASCADE, related_name="embeddings", db_index=False)
+    model = models.CharField(max_length=100)
+    vector = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["photo", "model"], name="one_vector_per_model")]
+
+
+class DuplicateFlag(models.Model):
+    """Two subjects who look like one person. `subject` is the one enrolled later."""
+
+    subject = models.ForeignKey(Subject, models.CASCADE, related_name="+")
+    other = models.ForeignKey(Subject, models.CASCADE, related_name="+")
+    resolved_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["subject", "other"], name="one_flag_per_pair")]
+
+
+class Enrolment(models.Model):
+    """A batch uploaded by page or API."""
+
+    gallery = models.ForeignKey(Gallery, models.CASCADE, related_name="enrolments")
+    role = models.CharField(max_length=10, choices=Subject.Role)
+    subject_name = models.CharField(max_length=NAME_LENGTH, blank=True)
+    """Set when every file shows this one person; cleared once they are enrolled."""
+    created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+
+    def get_absolute_url(self) -> str:
+        return reverse("gallery:enrolment", args=[self.gallery_id, self.pk])
+
+
+class Upload(models.Model):
+    """A photo or zip that waits to be enrolled. It is deleted afterwards."""
+
+    enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="uploads")
+    name = models.TextField()
+    file = models.FileField(upload_to=RandomName("uploads"))
+
+
+class FileReport(models.Model):
+    class Outcome(models.TextChoices):
+        ENROLLED = "enrolled", _("Enrolled")
+        KNOWN = "known", _("Already enrolled")
+        REFUSED = "refused", _("Refused")
+
+    enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="reports")
+    position = models.PositiveIntegerField()
+    name = models.TextField()
+    outcome = models.CharField(max_length=10, choices=Outcome)
+    cause = models.TextField(blank=True)
+    subject = models.ForeignKey(Subject, models.CASCADE, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint(fields=["enrolment", "position"], name="one_report_per_file")]

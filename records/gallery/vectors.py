@@ -1,0 +1,65 @@
+"""Reading stored features and identity vectors in bulk."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from records.gallery.models import Embedding, Gallery, Measurement, Subject
+from semface_core import arrays
+from semface_core.types import Arrays, Floats, Ints
+from semface_core.vision.packs import identity_model_id
+
+BATCH = 900
+
+
+def batches(ids: Sequence[int]) -> Iterator[Sequence[int]]:
+    """Few enough ids for one query."""
+    for start in range(0, len(ids), BATCH):
+        yield ids[start : start + BATCH]
+
+
+def subject_features(subject_ids: Sequence[int]) -> list[list[Arrays]]:
+    """The features of each photo of each subject, in the order given."""
+    found: dict[int, list[Arrays]] = {int(subject_id): [] for subject_id in subject_ids}
+    for batch in batches(list(found)):
+        stored = Measurement.objects.filter(photo__subject__in=batch).order_by("photo__created_at")
+        for subject_id, features in stored.values_list("photo__subject", "features"):
+            found[subject_id].append(arrays.load(features))
+    return [found[subject_id] for subject_id in subject_ids]
+
+
+@dataclass(frozen=True)
+class IdentityVectors:
+    """A row per photo of the gallery's subjects in use, all from one model."""
+
+    model: str
+    subject_ids: Ints
+    searchable: np.ndarray
+    synthetic: np.ndarray
+    vectors: Floats
+
+
+def identity_vectors(gallery: Gallery) -> IdentityVectors:
+    pack, revision, created_at = Gallery.objects.values_list("pack", "revision", "created_at").get(
+        pk=gallery.pk
+    )
+    return _identity_vectors(gallery.pk, identity_model_id(pack), (revision, created_at))
+
+
+@lru_cache(maxsize=1)
+def _identity_vectors(gallery_id: int, model: str, _version: object) -> IdentityVectors:
+    stored = Embedding.objects.filter(
+        model=model, photo__subject__gallery=gallery_id, photo__subject__is_restricted=False
+    ).values_list("photo__subject", "photo__subject__role", "photo__subject__is_synthetic", "vector")
+    subject_ids, searchable, synthetic, packed = [], [], [], bytearray()
+    for subject_id, role, is_synthetic, vector in stored.iterator(chunk_size=5000):
+        subject_ids.append(subject_id)
+        searchable.append(role == Subject.Role.SEARCH)
+        synthetic.append(is_synthetic)
+        packed += vector
+    vectors = np.frombuffer(packed, np.float32).reshape(len(subject_ids), -1 if subject_ids else 0)
+    return IdentityVectors(
+        model, np.array(subject_ids, np.int64), np.array(searchable, bool), np.array(synthetic, bool), vectors
+    )

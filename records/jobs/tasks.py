@@ -1,0 +1,44 @@
+"""The Celery side: one task that runs any job, and the sweep that each worker keeps."""
+
+import itertools
+import logging
+import threading
+import time
+from typing import Any
+
+from celery import shared_task
+from celery.signals import worker_ready
+from django.db import connection
+
+from records.jobs import runner, sweep
+
+logger = logging.getLogger(__name__)
+
+SWEEP_SECONDS = 1
+SWEEPS_PER_SCHEDULE_CHECK = 15
+
+
+@shared_task(name="run_job")
+def run_job(job_id: str) -> None:
+    runner.run(job_id)
+
+
+@worker_ready.connect
+def _start_sweeping(sender: Any, **_signal: Any) -> None:
+    queues = sorted(queue.name for queue in sender.task_consumer.queues)
+    threading.Thread(target=_sweep_forever, args=(sender.hostname, queues), daemon=True).start()
+
+
+def _sweep_forever(worker_name: str, queues: list[str]) -> None:
+    for turn in itertools.count():
+        try:
+            if turn % SWEEPS_PER_SCHEDULE_CHECK == 0:
+                sweep.report_alive(worker_name, queues)
+                sweep.queue_scheduled_jobs()
+            sweep.sweep()
+        except Exception:
+            logger.exception("The sweep failed and will run again")
+        finally:
+            # This process forks the pool's children, which must not inherit an open connection.
+            connection.close()
+        time.sleep(SWEEP_SECONDS)
