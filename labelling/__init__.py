@@ -1,0 +1,1 @@
+"""From crowd comparisons to published ratings."""

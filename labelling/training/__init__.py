@@ -1,0 +1,1 @@
+"""Training runs and the snapshots of signatures that they publish."""

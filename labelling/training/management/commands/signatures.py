@@ -1,0 +1,24 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from labelling.training import snapshots
+from labelling.training.commands import add_method_option
+from labelling.training.export import SIGNATURE_COLUMNS, signature_rows
+from records.accounts import audit
+from records.commands import SemFaceCommand
+from records.gallery.galleries import find_gallery
+from records.tables import write_csv
+
+
+class Command(SemFaceCommand):
+    help = "Prints each subject's published ratings as CSV: subject,attribute,rating,sd."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("gallery")
+        add_method_option(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        snapshot = snapshots.published(find_gallery(options["gallery"]))
+        snapshots.require_estimates(snapshot.run, options["method"])
+        audit.record(None, "signatures.exported", snapshot, method=options["method"])
+        write_csv(self.stdout, SIGNATURE_COLUMNS, signature_rows(snapshot, options["method"]))

@@ -1,0 +1,63 @@
+"""Which run's signatures are searched."""
+
+import math
+from statistics import fmean
+
+from django.db import transaction
+
+from labelling.training.models import Method, Run
+from records.accounts import audit
+from records.accounts.models import User
+from records.gallery.models import Gallery
+from records.gallery.signals import subjects_changed
+from semface_core.errors import RefusedInputError
+from semface_core.estimation.version import ESTIMATOR_VERSION
+from semface_core.vision.packs import FEATURES_VERSION
+
+TOLERATED_DROP = 0.03
+STANDARD_ERRORS = 2
+
+
+def can_rate(run: Run) -> bool:
+    """Whether the run's models can still rate new faces."""
+    return not run.is_retired and (run.features_version, run.estimator_version) == (
+        FEATURES_VERSION,
+        ESTIMATOR_VERSION,
+    )
+
+
+@transaction.atomic
+def publish(run: Run, *, by: User | None = None) -> None:
+    """Also rolls back, given an earlier run. Faces enrolled since that run are rated by its models."""
+    Gallery.objects.select_for_update().get(pk=run.gallery_id)
+    run.refresh_from_db()
+    if not can_rate(run):
+        raise RefusedInputError("This run's models are retired or from an earlier version. Retrain instead.")
+    Run.objects.filter(gallery=run.gallery_id, is_published=True).update(is_published=False)
+    run.is_published = True
+    run.save(update_fields=["is_published"])
+    subjects_changed.send(Run, gallery_id=run.gallery_id)
+    audit.record(by, "run.published", run, gallery=run.gallery_id)
+
+
+def publish_unless_worse(run: Run, *, by: User | None = None) -> None:
+    current = Run.objects.filter(gallery=run.gallery_id, is_published=True).first()
+    run.held_back = why_worse(run, current) if current and can_rate(current) else ""
+    if run.held_back:
+        run.save(update_fields=["held_back"])
+    else:
+        publish(run, by=by)
+
+
+def why_worse(run: Run, current: Run) -> str:
+    """Empty unless held-out accuracy fell by more than chance explains, on the attributes that both have."""
+    new, old = run.held_out.get(Method.BAYES, {}), current.held_out.get(Method.BAYES, {})
+    shared = new.keys() & old.keys()
+    if not shared:
+        return ""
+    new_share, old_share = fmean(new[key] for key in shared), fmean(old[key] for key in shared)
+    # A share's variance is at most 1/4 over the number of labels.
+    variance = sum(0.25 / one.labels_per_attribute[key] for one in (run, current) for key in shared)
+    if old_share - new_share <= max(TOLERATED_DROP, STANDARD_ERRORS * math.sqrt(variance) / len(shared)):
+        return ""
+    return f"Accuracy on held-out people fell from {old_share:.1%} in run {current.pk} to {new_share:.1%}."
