@@ -1,1 +1,21 @@
-SECRET_KEY = "tests"
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["SEMFACE_HOME"] = tempfile.mkdtemp(prefix="semface-tests-")
+atexit.register(shutil.rmtree, os.environ["SEMFACE_HOME"], ignore_errors=True)
+
+from semface_site.settings import *  # noqa: E402, F403
+from semface_site.settings import DATABASES, HOME  # noqa: E402
+
+ALLOWED_HOSTS = ["testserver", "localhost", "127.0.0.1"]
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# No worker listens: tests run jobs with the `run_jobs` fixture, or start a server of their own.
+CELERY_BROKER_URL = "memory://"
+
+if "sqlite" in DATABASES["default"]["ENGINE"]:
+    # A file, not memory, so that threads meet the same locks as in use.
+    DATABASES["default"]["TEST"] = {"NAME": HOME / "test.sqlite3"}
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
+DATABASES["default"]["CONN_MAX_AGE"] = 0

@@ -1,0 +1,1 @@
+"""Videos, the people in them, and searches for those people."""

@@ -1,0 +1,1 @@
+"""Crowd studies, their workers and the comparisons they make."""

@@ -1,0 +1,1 @@
+"""From a witness's answers to ranked leads."""

@@ -1,0 +1,1 @@
+"""Memory studies with mock witnesses."""

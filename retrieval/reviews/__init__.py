@@ -1,0 +1,1 @@
+"""Independent reviews of candidates, and the leads that follow."""

@@ -1,0 +1,1 @@
+"""Ranked searches of a gallery, each pinned so that it can be replayed."""

@@ -1,0 +1,3 @@
+from semface_site.cli import main
+
+main()

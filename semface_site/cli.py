@@ -1,0 +1,42 @@
+"""The `semface` command: Django's command line, with the database brought up to date first."""
+
+import sys
+
+import django
+from django.conf import settings
+from django.core.management import call_command, execute_from_command_line
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+LEAVE_DATABASE_ALONE = {
+    "check",
+    "compilemessages",
+    "help",
+    "makemessages",
+    "makemigrations",
+    "migrate",
+    "pull_models",
+    "restore",
+    "showmigrations",
+    "spectacular",
+    "version",
+}
+
+
+def main() -> None:
+    command = sys.argv[1] if len(sys.argv) > 1 else "help"
+    asks_for_help = command.startswith("-") or "--help" in sys.argv or "-h" in sys.argv
+    if command not in LEAVE_DATABASE_ALONE and not asks_for_help:
+        django.setup()
+        migrate_if_behind()
+    execute_from_command_line(["semface", *sys.argv[1:]])
+
+
+def migrate_if_behind() -> None:
+    # Two commands may start at once on a new home.
+    with FileLock(settings.HOME / "migrate.lock"):
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            print("Preparing the database.", file=sys.stderr)
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

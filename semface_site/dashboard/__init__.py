@@ -1,0 +1,1 @@
+"""The overview, and whatever else spans the apps."""

@@ -1,0 +1,1 @@
+"""Disclosure bundles and their replay."""

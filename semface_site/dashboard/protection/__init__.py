@@ -1,0 +1,1 @@
+"""Data protection: look-up, export, erasure and expiry."""

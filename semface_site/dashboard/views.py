@@ -1,0 +1,21 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from records.accounts.access import staff
+from records.accounts.models import Role
+from semface_site.dashboard import overview
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    user = staff(request)
+    context = {
+        "galleries": overview.galleries_of(user),
+        "may_enrol": user.acts_as(Role.RESEARCHER, Role.INVESTIGATOR),
+        "may_train": user.acts_as(Role.RESEARCHER),
+        **overview.background_work(user),
+    }
+    return render(request, "dashboard/home.html", context)
+
+
+def api_reference(request: HttpRequest) -> HttpResponse:
+    return render(request, "dashboard/api.html")

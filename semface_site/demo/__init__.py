@@ -1,0 +1,1 @@
+"""A gallery of synthetic faces with a simulated crowd."""

@@ -1,0 +1,70 @@
+"""The site's main menu and a gallery's tabs, each limited to what the user's role may open."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django import template
+from django.http import HttpRequest
+from django.urls import NoReverseMatch, reverse
+from django.utils.translation import gettext_lazy as _
+
+from records.accounts.models import Role, User
+from records.gallery.models import Gallery
+
+register = template.Library()
+
+EVERYONE = tuple(Role)
+SEARCHERS = (Role.RESEARCHER, Role.INVESTIGATOR)
+
+
+@dataclass(frozen=True)
+class Item:
+    label: Any
+    url_name: str
+    roles: tuple[Role, ...]
+    research_only: bool = False
+
+
+MENU = (
+    Item(_("Dashboard"), "dashboard:home", EVERYONE),
+    Item(_("Galleries"), "gallery:list", EVERYONE),
+    Item(_("Studies"), "crowd:studies", (Role.RESEARCHER,)),
+    Item(_("Cases"), "cases:list", (Role.INVESTIGATOR,)),
+    Item(_("Interviews"), "interviews:list", SEARCHERS),
+    Item(_("Videos"), "aggregation:list", SEARCHERS),
+    Item(_("Searches"), "searches:list", SEARCHERS),
+    Item(_("Data protection"), "protection:home", (Role.DATA_PROTECTION,)),
+)
+GALLERY_TABS = (
+    Item(_("Faces"), "gallery:detail", EVERYONE),
+    Item(_("Labels"), "crowd:labels", (Role.RESEARCHER,)),
+    Item(_("Training"), "training:runs", (Role.RESEARCHER,)),
+    Item(_("Evaluation"), "evaluation:list", (Role.RESEARCHER,), research_only=True),
+    Item(_("Memory studies"), "memory:list", (Role.RESEARCHER,), research_only=True),
+    Item(_("Search settings"), "searches:noise", (Role.ADMINISTRATOR,)),
+    Item(_("Settings"), "gallery:settings", (Role.ADMINISTRATOR, Role.DATA_PROTECTION)),
+)
+
+
+@register.inclusion_tag("ui/links.html")
+def main_menu(request: HttpRequest) -> dict[str, Any]:
+    return _links(request, MENU)
+
+
+@register.inclusion_tag("ui/links.html")
+def gallery_tabs(request: HttpRequest, gallery: Gallery) -> dict[str, Any]:
+    tabs = tuple(tab for tab in GALLERY_TABS if not (tab.research_only and gallery.is_casework))
+    return _links(request, tabs, gallery.pk)
+
+
+def _links(request: HttpRequest, items: tuple[Item, ...], *url_args: int) -> dict[str, Any]:
+    user = request.user
+    links = []
+    for item in items:
+        if isinstance(user, User) and user.acts_as(*item.roles):
+            try:
+                links.append((item.label, reverse(item.url_name, args=url_args)))
+            except NoReverseMatch:
+                continue
+    containing = [url for _label, url in links if request.path.startswith(url) and url != "/"]
+    return {"links": links, "current": max(containing, key=len, default=request.path)}

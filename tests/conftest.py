@@ -1,0 +1,84 @@
+import hypothesis
+import pytest
+from django.db import connection
+from django.db.backends.sqlite3.operations import DatabaseOperations
+from django.test import Client
+
+from records.accounts.models import Role, User
+from records.append_only import guarded_writes
+from records.gallery.models import Gallery
+from tests import support
+
+pytest_plugins = ["tests.browser"]
+
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=40, database=None
+)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _let_tests_empty_append_only_tables():
+    """Django empties SQLite tables with DELETE. The triggers come back with the signal that follows."""
+    flush = DatabaseOperations.execute_sql_flush
+
+    def flush_without_triggers(self, statements):
+        with connection.cursor() as cursor:
+            for name, _table, _operation in guarded_writes():
+                cursor.execute(f"DROP TRIGGER IF EXISTS {name}")
+        flush(self, statements)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(DatabaseOperations, "execute_sql_flush", flush_without_triggers)
+        yield
+
+
+def _member(name, role):
+    @pytest.fixture(name=name)
+    def fixture(db):
+        user = User(username=name, role=role)
+        user.set_password(support.PASSWORD)
+        user.save()
+        return user
+
+    return fixture
+
+
+_administrator = _member("administrator", Role.ADMINISTRATOR)
+_researcher = _member("researcher", Role.RESEARCHER)
+_investigator = _member("investigator", Role.INVESTIGATOR)
+_colleague = _member("colleague", Role.INVESTIGATOR)
+_outsider = _member("outsider", Role.INVESTIGATOR)
+_officer = _member("officer", Role.DATA_PROTECTION)
+
+
+@pytest.fixture
+def client_of(db):
+    def sign_in(user):
+        client = Client()
+        client.force_login(user)
+        return client
+
+    return sign_in
+
+
+@pytest.fixture
+def run_jobs(db):
+    return support.run_jobs
+
+
+@pytest.fixture
+def gallery(db):
+    """An empty research gallery."""
+    return Gallery.objects.create(name="research")
+
+
+@pytest.fixture
+def rated_gallery(db):
+    """Twelve references and eight searchable synthetic faces, with a published snapshot."""
+    return support.rated_gallery("rated")
+
+
+@pytest.fixture
+def casework_gallery(db):
+    return support.rated_gallery("custody", purpose=Gallery.Purpose.CASEWORK)
