@@ -6,6 +6,7 @@ import re
 import unicodedata
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -65,7 +66,7 @@ def read_table(data: bytes, required: Collection[str], aliases: Mapping[str, str
         raise RefusedInputError(f"The file is larger than {MAX_TABLE_BYTES // 10**6} MB.")
     closest: set[str] = set()
     for rows in _sheets(data) if data.startswith(b"PK\x03\x04") else _dialects(data):
-        for _number, headings in islice(rows, HEADER_SEARCH_ROWS):
+        for _number, headings in _first_rows(rows):
             keys = [as_key(heading) for heading in headings]
             columns = [key if key in required else (aliases or {}).get(key, key) for key in keys]
             found = set(required).intersection(columns)
@@ -75,6 +76,12 @@ def read_table(data: bytes, required: Collection[str], aliases: Mapping[str, str
             closest = max(closest, found, key=len)
     missing = ", ".join(column for column in required if column not in closest)
     raise RefusedInputError(f"The header needs the columns {', '.join(required)}. Not found: {missing}.")
+
+
+def _first_rows(rows: Rows) -> Rows:
+    # Under the wrong separator, quotation marks need not pair up.
+    with suppress(RefusedInputError):
+        yield from islice(rows, HEADER_SEARCH_ROWS)
 
 
 def _refuse_repeated(columns: list[str]) -> None:
@@ -87,20 +94,27 @@ def _refuse_repeated(columns: list[str]) -> None:
 
 def _dialects(data: bytes) -> Iterator[Rows]:
     decoded = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if decoded is None:
+    text = unicodedata.normalize("NFC", str(decoded or ""))
+    if not text or "\0" in text:
         raise RefusedInputError("The file is neither text nor an xlsx workbook. Save it as CSV (UTF-8).")
-    text = unicodedata.normalize("NFC", str(decoded))
     for separator in SEPARATORS:
         yield _csv_rows(text, separator)
 
 
 def _csv_rows(text: str, separator: str) -> Rows:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    try:
-        for number, cells in enumerate(reader, start=1):
+    # An open quotation mark silently swallows the rest of the file, this end mark included. The reader's
+    # strict mode would say so too, but it also refuses a space after a closing mark.
+    lines = chain(io.StringIO(text, newline=""), ["\0"])
+    number = 0
+    with suppress(csv.Error):
+        for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+            if cells == ["\0"]:
+                return
+            if cells and cells[-1].endswith("\0"):
+                break
+            number += 1
             yield number, [cell.strip() for cell in cells]
-    except csv.Error as error:
-        raise RefusedInputError(f"Line {reader.line_num}: {error}. Is a quotation mark left open?") from error
+    raise RefusedInputError(f"Row {number + 1} has a quotation mark that is never closed.")
 
 
 def _sheets(data: bytes) -> Iterator[Rows]:

@@ -41,6 +41,9 @@ def train(gallery: Gallery, *, by: User | None = None, progress: Progress = no_p
     fingerprint = _fingerprint(labels_version, fitted.tolist())
     last = gallery.runs.order_by("pk").last()
     if last and last.fingerprint == fingerprint and not last.is_retired:
+        current = gallery.runs.filter(is_published=True).first()
+        if not (current and publishing.can_rate(current)):
+            publishing.publish(last, by=by)
         return last
 
     features = subject_features(fitted.tolist())

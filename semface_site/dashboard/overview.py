@@ -1,19 +1,24 @@
 """The figures on the dashboard."""
 
-from datetime import timedelta
+from datetime import UTC, timedelta
 from typing import Any
 
-from django.db.models import Count, Min, Q
+from django.db.models import Count, Min, Q, Sum
+from django.db.models.functions import TruncHour
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
+from labelling.crowd.models import Pace, Study, Worker
 from labelling.training.models import Snapshot
 from records.accounts.models import User
 from records.gallery.models import Gallery
 from records.jobs.models import Job, Queue
 from records.jobs.sweep import live_workers
+from records.ui.charts import Series, line_chart
 
 GALLERIES_SHOWN = 20
-JOBS_SHOWN = 10
+ROWS_SHOWN = 10
+HOURS_SHOWN = 24
 FAILURES_SHOWN_FOR = timedelta(days=14)
 
 
@@ -25,6 +30,26 @@ def galleries_of(user: User) -> list[tuple[Gallery, Snapshot | None]]:
     )
     latest = {snapshot.run.gallery_id: snapshot for snapshot in published.order_by("pk")}
     return [(gallery, latest.get(gallery.pk)) for gallery in galleries]
+
+
+def crowd_activity(user: User) -> dict[str, Any]:
+    """The open studies, and the answers that all studies got in each of the last hours."""
+    studies = Study.objects.filter(gallery__in=Gallery.objects.visible_to(user))
+    this_hour = timezone.now().replace(minute=0, second=0, microsecond=0)
+    hours = [this_hour - timedelta(hours=ago) for ago in range(HOURS_SHOWN)]
+    recent = Pace.objects.filter(study__in=studies, minute__gte=hours[-1])
+    answers = dict(recent.values_list(TruncHour("minute", tzinfo=UTC)).annotate(Sum("answers")))
+    pace = Series(_("Answers"), range(0, -HOURS_SHOWN, -1), [answers.get(hour, 0) for hour in hours])
+    answered = Sum("workers__answered", filter=Q(workers__source=Worker.Source.STUDY), default=0)
+    return {
+        "studies": studies.filter(state=Study.State.OPEN)
+        .annotate(answered=answered)
+        .order_by("-pk")[:ROWS_SHOWN],
+        "pace_chart": answers
+        and line_chart(
+            _("Crowd answers in the last day"), [pace], x_label=_("Hours from now"), y_label=_("Answers")
+        ),
+    }
 
 
 def background_work(user: User) -> dict[str, Any]:
@@ -52,6 +77,6 @@ def background_work(user: User) -> dict[str, Any]:
             }
             for queue in Queue
         ],
-        "running": jobs.filter(running).order_by("created_at")[:JOBS_SHOWN],
-        "failures": failed.order_by("-finished_at")[:JOBS_SHOWN],
+        "running": jobs.filter(running).order_by("created_at")[:ROWS_SHOWN],
+        "failures": failed.order_by("-finished_at")[:ROWS_SHOWN],
     }

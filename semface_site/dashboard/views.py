@@ -4,6 +4,7 @@ from django.shortcuts import render
 from records.accounts.access import staff
 from records.accounts.models import Role
 from semface_site.dashboard import overview
+from semface_site.dashboard.api_reference import reference
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -18,4 +19,4 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 def api_reference(request: HttpRequest) -> HttpResponse:
-    return render(request, "dashboard/api.html")
+    return render(request, "dashboard/api.html", reference())

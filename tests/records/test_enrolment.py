@@ -1,0 +1,163 @@
+import hashlib
+import io
+import zipfile
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import CommandError, call_command
+from django.urls import reverse
+from PIL import Image
+
+from labelling.training import snapshots
+from records.files import read_stored
+from records.gallery import duplicates, references, remeasuring
+from records.gallery.models import Embedding, Gallery, Measurement, Photo, Subject, Upload
+from records.jobs.registry import no_progress
+from semface_core.vision.packs import FEATURES_VERSION
+from tests import support
+
+
+@pytest.fixture
+def folder(tmp_path):
+    def fill(**files):
+        for name, data in files.items():
+            (tmp_path / f"{name}.jpg").write_bytes(data)
+        return tmp_path
+
+    return fill
+
+
+def with_metadata(data):
+    exif = Image.Exif()
+    exif[0x010E] = "Secret Name"
+    Image.open(io.BytesIO(data)).save(buffer := io.BytesIO(), "JPEG", exif=exif, quality=95)
+    return buffer.getvalue()
+
+
+def test_the_command_names_refused_files_and_leaves_the_rest_searchable(transactional_db, folder, capsys):
+    with pytest.raises(CommandError, match="1 of the files"):
+        call_command("enrol", "new", folder(ann=support.photo(0), blank=b""))
+    assert "Refused blank.jpg: The file is empty" in capsys.readouterr().err
+    ratings = snapshots.load(snapshots.published(Gallery.objects.get(name="new")))
+    assert ratings.searchable_ids.tolist() == [Subject.objects.get(name="ann").pk]
+
+
+def test_enrolling_twice_adds_nothing_and_a_role_never_changes(db, folder, capsys):
+    path = folder(ann=support.photo(0))
+    call_command("enrol", "new", path)
+    call_command("enrol", "new", path)
+    assert Photo.objects.count() == 1
+    with pytest.raises(CommandError):
+        call_command("enrol", "new", path, role="reference")
+    assert "cannot change" in capsys.readouterr().err
+
+
+def test_the_original_is_kept_but_what_is_shown_carries_no_metadata(db, folder, client_of, researcher):
+    original = with_metadata(support.photo(0))
+    call_command("enrol", "new", folder(ann=original))
+    photo = Photo.objects.get()
+    assert (read_stored(photo.original), photo.sha256) == (original, hashlib.sha256(original).hexdigest())
+    response = client_of(researcher).get(reverse("gallery:photo", args=[photo.pk]))
+    assert b"Secret" not in response.getvalue()
+    assert "ann" not in str(response.headers) + photo.original.name + photo.portrait.name
+
+
+def test_an_api_upload_reports_each_file(rated_gallery, client_of, researcher, run_jobs):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        archive.writestr("bob/1.jpg", support.photo(1))
+        archive.writestr("bob/2.jpg", with_metadata(support.photo(1)))
+        archive.writestr("notes.txt", "hello")
+    files = {"ann.jpg": support.photo(0), "more.zip": buffer.getvalue(), "torn.zip": b"PK"}
+    client = client_of(researcher)
+    uploads = [SimpleUploadedFile(name, data) for name, data in files.items()]
+    started = client.post(reverse("api:enrolments", args=[rated_gallery.pk]), {"files": uploads}).json()
+    run_jobs()
+    assert client.get(reverse("api:job", args=[started["job"]["id"]])).json()["state"] == "done"
+    report = client.get(reverse("api:enrolment_files", args=[rated_gallery.pk, started["id"]])).json()[
+        "results"
+    ]
+    assert [(row["name"], row["outcome"]) for row in report] == [
+        ("ann.jpg", "enrolled"),
+        ("bob/1.jpg", "enrolled"),
+        ("bob/2.jpg", "enrolled"),
+        ("notes.txt", "refused"),
+        ("torn.zip", "refused"),
+    ]
+    assert rated_gallery.subjects.get(name="bob").photos.count() == 2
+    assert not Upload.objects.exists()
+
+
+@pytest.fixture
+def twice(db, tmp_path):
+    """One face as a reference and, under another name, as a searchable subject."""
+    for name, role, data in (
+        ("ref", "reference", support.photo(0)),
+        ("ann", "search", with_metadata(support.photo(0))),
+    ):
+        (tmp_path / f"{name}.jpg").write_bytes(data)
+        call_command("enrol", "new", tmp_path / f"{name}.jpg", role=role)
+    return Gallery.objects.get(name="new")
+
+
+def test_a_reference_that_may_be_a_searchable_person_is_kept_from_witnesses_until_cleared(twice):
+    assert not references.reference_faces(twice).exists()
+    duplicates.resolve(duplicates.open_flags(twice).get(), same_person=False)
+    assert references.reference_faces(twice).get().name == "ref"
+
+
+def test_merging_keeps_the_searchable_subject_with_all_photos(twice, client_of, investigator, run_jobs):
+    url = reverse("api:duplicate", args=[twice.pk, duplicates.open_flags(twice).get().pk])
+    assert client_of(investigator).post(url, {"same_person": True}, "application/json").status_code == 204
+    run_jobs()
+    kept = twice.subjects.in_use().get()
+    assert (kept.name, kept.photos.count()) == ("ann", 2)
+    assert snapshots.load(snapshots.published(twice)).subject_ids.tolist() == [kept.pk]
+
+
+def test_a_gallery_without_references_gets_synthetic_ones_once(gallery, monkeypatch):
+    monkeypatch.setattr(references, "SYNTHETIC_REFERENCES", 10)
+    references.add_synthetic_references(gallery)
+    references.add_synthetic_references(gallery)
+    assert gallery.subjects.references().filter(is_synthetic=True).count() == 10
+
+
+def test_a_gallery_with_its_own_references_gets_none(rated_gallery):
+    references.add_synthetic_references(rated_gallery)
+    assert rated_gallery.subjects.references().count() == support.REFERENCES
+
+
+def test_the_crowd_never_sees_a_casework_gallerys_searchable_faces(rated_gallery, casework_gallery):
+    assert {subject.role for subject in casework_gallery.subjects.for_crowd()} == {"reference"}
+    assert {subject.role for subject in rated_gallery.subjects.for_crowd()} == {"reference", "search"}
+
+
+def test_a_researcher_sees_nothing_of_a_casework_gallery(casework_gallery, client_of, researcher):
+    client, photo = client_of(researcher), Photo.objects.first()
+    for url in (
+        casework_gallery.get_absolute_url(),
+        photo.subject.get_absolute_url(),
+        reverse("gallery:photo", args=[photo.pk]),
+        reverse("api:subjects", args=[casework_gallery.pk]),
+    ):
+        assert client.get(url).status_code == 404
+
+
+def test_photos_measured_by_an_earlier_version_are_measured_again(rated_gallery):
+    Measurement.objects.filter(photo__subject__name="person-00").update(version="0", features=b"")
+    remeasuring.renew_outdated_measurements(rated_gallery, no_progress)
+    renewed = Measurement.objects.get(photo__subject__name="person-00")
+    assert renewed.version == FEATURES_VERSION
+    assert renewed.features
+
+
+def test_a_pack_that_is_not_there_leaves_the_gallery_as_it_was(
+    rated_gallery, run_jobs, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("SEMFACE_MODELS", str(tmp_path))
+    job = remeasuring.start_pack_switch(rated_gallery, "sface")
+    run_jobs(allow_failure=True)
+    job.refresh_from_db()
+    rated_gallery.refresh_from_db()
+    assert "pull_models" in job.error
+    assert rated_gallery.pack == "base"
+    assert Embedding.objects.count() == Photo.objects.count()
