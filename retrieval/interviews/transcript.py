@@ -1,0 +1,78 @@
+"""Everything that an interview holds, as plain data: for the API, disclosure and access requests."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from retrieval.interviews.instructions import INSTRUCTIONS
+from retrieval.interviews.models import Answer, Description, Interview, ReferenceFace, Showing
+
+
+class DescriptionSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Description
+        exclude = ["interview"]
+        read_only_fields = ["locked_at"]
+
+
+class ReferenceFaceSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = ReferenceFace
+        fields = ["number", "subject"]
+
+
+class ShowingSerializer(serializers.ModelSerializer):
+    face = serializers.IntegerField(source="face.number")
+
+    class Meta:
+        model = Showing
+        fields = ["face", "attribute", "at"]
+
+
+class LoggedAnswerSerializer(serializers.ModelSerializer):
+    face = serializers.IntegerField(source="face.number", allow_null=True)
+
+    class Meta:
+        model = Answer
+        fields = ["attribute", "face", "value", "is_correction", "at"]
+
+
+class InterviewSerializer(serializers.ModelSerializer):
+    witness = serializers.CharField(source="witness.pseudonym")
+    witness_erased_at = serializers.DateTimeField(source="witness.erased_at", allow_null=True)
+    interviewer = serializers.CharField(source="interviewer.username", allow_null=True)
+
+    class Meta:
+        model = Interview
+        exclude = ["link_digest", "device_slot", "attributes"]
+
+
+class TranscriptSerializer(InterviewSerializer):
+    attributes = serializers.ListField(child=serializers.CharField())
+    instructions = serializers.SerializerMethodField()
+    description = DescriptionSerializer(allow_null=True)
+    faces = ReferenceFaceSerializer(many=True)
+    showings = serializers.SerializerMethodField()
+    answers = serializers.SerializerMethodField()
+    confidence = serializers.CharField(source="confidence.words", allow_null=True)
+
+    class Meta:
+        model = Interview
+        exclude = ["link_digest", "device_slot"]
+
+    def get_instructions(self, interview: Interview) -> list[str]:
+        return [str(line) for line in INSTRUCTIONS[interview.instructions_version]]
+
+    @extend_schema_field(ShowingSerializer(many=True))
+    def get_showings(self, interview: Interview) -> Any:
+        return ShowingSerializer(interview.showings.select_related("face"), many=True).data
+
+    @extend_schema_field(LoggedAnswerSerializer(many=True))
+    def get_answers(self, interview: Interview) -> Any:
+        return LoggedAnswerSerializer(interview.answers.select_related("face"), many=True).data
+
+
+def transcript(interview: Interview) -> dict[str, Any]:
+    """Ready for JSON. A face whose `subject` is null has been erased."""
+    return dict(TranscriptSerializer(interview).data)
