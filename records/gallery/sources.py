@@ -107,7 +107,7 @@ def _not_in_zip() -> IO[bytes]:
 
 
 def _opener(path: Path) -> Opener:
-    return partial(path.open, "rb")
+    return lambda: path.open("rb")
 
 
 def _is_hidden(path: str) -> bool:

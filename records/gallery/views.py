@@ -143,7 +143,7 @@ def subject_detail(request: HttpRequest, gallery_id: int, subject_id: int) -> Ht
     return render(request, "gallery/subject.html", context)
 
 
-def _overlay(photo_id: UUID, sha256: str, geometry: bytes) -> dict[str, object]:
+def _overlay(photo_id: UUID, sha256: str, geometry: bytes | memoryview) -> dict[str, object]:
     regions = dict(arrays.load(geometry))
     landmarks = regions.pop("landmarks")
     return {

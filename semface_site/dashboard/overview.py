@@ -3,7 +3,7 @@
 from datetime import UTC, timedelta
 from typing import Any
 
-from django.db.models import Count, Min, Q, Sum
+from django.db.models import Count, Max, Min, Q, Sum
 from django.db.models.functions import TruncHour
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -25,10 +25,9 @@ FAILURES_SHOWN_FOR = timedelta(days=14)
 def galleries_of(user: User) -> list[tuple[Gallery, Snapshot | None]]:
     """The newest galleries, each with its published snapshot."""
     galleries = list(Gallery.objects.visible_to(user).order_by("-pk")[:GALLERIES_SHOWN])
-    published = Snapshot.objects.filter(run__gallery__in=galleries, run__is_published=True).select_related(
-        "run"
-    )
-    latest = {snapshot.run.gallery_id: snapshot for snapshot in published.order_by("pk")}
+    published = Snapshot.objects.filter(run__gallery__in=galleries, run__is_published=True)
+    newest = Snapshot.objects.filter(pk__in=published.values("run").annotate(last=Max("pk")).values("last"))
+    latest = {snapshot.run.gallery_id: snapshot for snapshot in newest.select_related("run")}
     return [(gallery, latest.get(gallery.pk)) for gallery in galleries]
 
 
