@@ -1,6 +1,26 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from records.cases import api, views
 
 app_name = "cases"
 
-urlpatterns: list[URLPattern] = []
-api_urlpatterns: list[URLPattern] = []
+CASE = "cases/<int:case_id>/"
+WITHDRAWAL = CASE + "authorisations/<int:authorisation_id>/withdrawal/"
+
+urlpatterns = [
+    path("cases/", views.case_list, name="list"),
+    path("cases/new/", views.new_case, name="new"),
+    path(CASE + "state/", views.change_state, name="state"),
+    path(CASE + "people/", views.assign, name="assign"),
+    path(CASE + "people/<int:user_id>/remove/", views.unassign, name="unassign"),
+    path(CASE + "authorisations/new/", views.authorise, name="authorise"),
+    path(WITHDRAWAL, views.withdraw, name="withdraw"),
+]
+api_urlpatterns = [
+    path("cases/", api.CaseList.as_view(), name="cases"),
+    path(CASE, api.CaseDetail.as_view(), name="case"),
+    path(CASE + "people/", api.AssignmentList.as_view(), name="case_people"),
+    path(CASE + "people/<int:user_id>/", api.AssignmentDetail.as_view(), name="case_person"),
+    path(CASE + "authorisations/", api.AuthorisationList.as_view(), name="authorisations"),
+    path(WITHDRAWAL, api.AuthorisationWithdrawal.as_view(), name="authorisation_withdrawal"),
+]
