@@ -15,12 +15,10 @@ from semface_core.errors import RefusedInputError
 from semface_core.types import Arrays, Floats, Image
 from semface_core.vision import geometry, gist, packs, runtime
 from semface_core.vision.appearance import Appearance
-from semface_core.vision.detector import Detector
 from semface_core.vision.embedder import embedder_for
 from semface_core.vision.geometry import Box, Mesh
 from semface_core.vision.images import decode_image
-from semface_core.vision.landmarker import Landmarker
-from semface_core.vision.subject import find_subject
+from semface_core.vision.subject import find_subject, landmarker
 from semface_core.vision.warping import warp
 
 BATCH = 4
@@ -29,7 +27,7 @@ MAX_THREADS = 8
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_detector, _landmarker, _appearance = Detector(min_score=0.4), Landmarker(), Appearance()
+_appearance = Appearance()
 
 
 @dataclass(frozen=True)
@@ -89,7 +87,7 @@ def _photos(
     for data in files:
         try:
             image = decode_image(data)
-            cuts.append(cut(image, find_subject(image, _detector, _landmarker)))
+            cuts.append(cut(image, find_subject(image)))
         except RefusedInputError as error:
             cuts.append(RefusedInputError(str(error)))  # Without the traceback, which holds the pixels.
     usable = [item for item in cuts if not isinstance(item, RefusedInputError)]
@@ -98,7 +96,7 @@ def _photos(
 
 
 def _steady(image: Image, mesh: Mesh) -> Mesh:
-    return _landmarker.locate(image, mesh)
+    return landmarker.locate(image, mesh)
 
 
 def _cut(pack: str, image: Image, mesh: Mesh) -> _Cut:

@@ -46,7 +46,7 @@ class Detector:
 
     def __init__(self, min_score: float = MIN_SCORE) -> None:
         self._min_logit = math.log(min_score / (1 - min_score))
-        self._model = LiteModel(manifest.DETECTOR)
+        self._model = LiteModel(manifest.DETECTOR.read)
 
     def detect(self, image: Image, smallest: float | None = None) -> list[Detection]:
         """Faces, the surest first. One pass, or as many tiles as faces of `smallest` pixels need."""

@@ -86,7 +86,7 @@ def _dlib_network() -> Network:
 
     from semface_core.vision.dlib_resnet import DlibResNet
 
-    module = DlibResNet(manifest.DLIB_RESNET.verified_path().read_bytes(), runtime.fastest_dtype())
+    module = DlibResNet(manifest.DLIB_RESNET.read(), runtime.fastest_dtype())
     return lambda crops: module(torch.from_numpy(crops)).numpy()
 
 

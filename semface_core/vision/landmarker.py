@@ -21,7 +21,7 @@ class Landmarker:
     """Loads on first use, and may be shared between threads."""
 
     def __init__(self) -> None:
-        self._model = LiteModel(manifest.LANDMARKER)
+        self._model = LiteModel(manifest.LANDMARKER.read)
 
     def locate(self, image: Image, start: Detection | Mesh) -> Mesh:
         """From a detection (two passes, as its box is rough) or the previous frame's mesh (one)."""

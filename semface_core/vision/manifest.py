@@ -51,6 +51,9 @@ class ModelFile:
             )
         return self.path
 
+    def read(self) -> bytes:
+        return self.verified_path().read_bytes()
+
 
 MEDIAPIPE = Archive(
     "mediapipe==0.10.14", "a807328339e7356fda0bb14df12fedbf1d33bdf81649c5f8666b0026b1cc30b4", 35_664_771
@@ -75,11 +78,11 @@ LANDMARKER = ModelFile(
     "1055cb9d4a9ca8b8c688902a3a5194311138ba256bcc94e336d8373a5f30c814",
     "Apache-2.0",
 )
-IRIS = ModelFile(
-    "iris_landmark.tflite",
+CONTOURS = ModelFile(
+    "face_landmark_with_attention.tflite",
     MEDIAPIPE,
-    "mediapipe/modules/iris_landmark/iris_landmark.tflite",
-    "d1744d2a09c25f501d39eba4faff47e53ecca8852c5ce19bce8eeac39357521f",
+    "mediapipe/modules/face_landmark/face_landmark_with_attention.tflite",
+    "e06a804e0144f9929eda782122916b35d60c697c3c9344013ca2bbe76a6ce2b4",
     "Apache-2.0",
 )
 DLIB_RESNET = ModelFile(
@@ -113,7 +116,7 @@ AURAFACE = ModelFile(
     "Apache-2.0",
     pack="arcface",
 )
-FILES = (DETECTOR, LANDMARKER, IRIS, DLIB_RESNET, DINOV2, SFACE, AURAFACE)
+FILES = (DETECTOR, LANDMARKER, CONTOURS, DLIB_RESNET, DINOV2, SFACE, AURAFACE)
 
 
 def models_folder() -> Path:

@@ -2,33 +2,34 @@
 
 import os
 import threading
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 from semface_core.types import Floats
-from semface_core.vision.manifest import ModelFile
 
 
 class LiteModel(threading.local):
     """A LiteRT model. An interpreter is not thread-safe, so each thread loads its own on first use."""
 
-    def __init__(self, file: ModelFile) -> None:
-        self._file = file
+    def __init__(self, read: Callable[[], bytes]) -> None:
+        self._read = read
         self._interpreter: Any = None
 
-    def __call__(self, pixels: Floats) -> list[Floats]:
+    def __call__(self, *inputs: Floats) -> list[Floats]:
         if self._interpreter is None:
             self._load()
-        self._interpreter.set_tensor(self._input, pixels[None])
+        for index, values in zip(self._inputs, inputs, strict=True):
+            self._interpreter.set_tensor(index, values[None])
         self._interpreter.invoke()
         return [self._interpreter.get_tensor(index) for index in self._outputs]
 
     def _load(self) -> None:
         from ai_edge_litert.interpreter import Interpreter
 
-        interpreter = Interpreter(model_content=self._file.verified_path().read_bytes(), num_threads=1)
+        interpreter = Interpreter(model_content=self._read(), num_threads=1)
         interpreter.allocate_tensors()
-        self._input = interpreter.get_input_details()[0]["index"]
+        self._inputs = [source["index"] for source in interpreter.get_input_details()]
         self._outputs = [output["index"] for output in interpreter.get_output_details()]
         self._interpreter = interpreter
 
