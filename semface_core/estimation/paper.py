@@ -47,14 +47,13 @@ def train(
     regressors = fit(tables, comparisons)
     scores = regressors.scores(tables)
     ratings = tournament(scores, regressors.intercept, comparisons, rng)
-    model = {"weights": regressors.weights, "intercept": regressors.intercept}
     held_out = {
         key: _held_out(tables[attributes.ALL[column].region], comparisons[key], rng)
         for column, key in enumerate(attributes.KEYS)
         if np.isfinite(regressors.intercept[column])
     }
     return Trained(
-        model | panel(scores, ratings, rng),
+        model_of(regressors, scores, ratings, rng),
         _signatures(ratings),
         {key: share for key, share in held_out.items() if share is not None},
     )
@@ -144,12 +143,14 @@ def tournament(
     return ratings
 
 
-def panel(scores: Floats, ratings: Floats, rng: np.random.Generator) -> dict[str, Floats]:
-    """Fixed opponents for further faces. Their order is fixed too, so the wins settle the rating."""
+def model_of(regressors: Regressors, scores: Floats, ratings: Floats, rng: np.random.Generator) -> Arrays:
+    """Adds a panel of opponents for further faces. Their order is fixed, so the wins settle the rating."""
     opponents = rng.permutation(len(scores))[:PANEL]
     standing = scores[opponents].T.argsort(axis=1).argsort(axis=1)
     outcomes = np.where(np.arange(len(opponents) + 1)[:, None] > standing[:, None], 1, -1)
     return {
+        "weights": regressors.weights,
+        "intercept": regressors.intercept,
         "panel_scores": np.sort(scores[opponents].T, axis=1),
         "rating_by_wins": elo.probe(ratings[opponents].T[:, None], outcomes),
     }
