@@ -1,6 +1,6 @@
 """One face under two names: flagging it, and what a person may decide."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from django.db import transaction
@@ -13,28 +13,38 @@ from records.gallery.galleries import mark_changed
 from records.gallery.models import DuplicateFlag, Gallery, Subject
 from records.gallery.vectors import identity_vectors
 from semface_core.errors import RefusedInputError
-from semface_core.vision.packs import similarity, thresholds
+from semface_core.vision.packs import thresholds
 
 SIMILARITIES_AT_ONCE = 20_000_000
 MOST_SEARCHABLE_FIRST = (Subject.Role.SEARCH, Subject.Role.REFERENCE, Subject.Role.STUDY)
 
 
 def flag_duplicates(gallery: Gallery, subject_ids: Sequence[int]) -> None:
-    """Flag, for each photo of these subjects, the most similar other subject if they are close enough."""
+    """Flag, for each photo of these subjects, the closest other subject if they are close enough.
+
+    Searchable subjects and the rest are looked through separately, so that a reference's likeness to
+    another reference never hides one to a person whom witnesses must not see.
+    """
     if not subject_ids:
         return
     stored = identity_vectors(gallery)
-    owners, vectors = stored.subject_ids[~stored.synthetic], stored.vectors[~stored.synthetic]
+    owners = stored.subject_ids
     new = np.flatnonzero(np.isin(owners, subject_ids))
+    threshold = thresholds(gallery.pack).duplicate
     pairs = set()
     step = max(1, SIMILARITIES_AT_ONCE // max(len(owners), 1))
     for rows in (new[start : start + step] for start in range(0, len(new), step)):
-        scores = similarity(vectors[rows], vectors)
-        scores[owners[rows, None] == owners] = -np.inf
-        close = scores.max(axis=1) >= thresholds(gallery.pack).duplicate
-        for pair in zip(owners[rows[close]], owners[scores[close].argmax(axis=1)], strict=True):
-            pairs.add((int(max(pair)), int(min(pair))))
-    flags = [DuplicateFlag(subject_id=later, other_id=earlier) for later, earlier in sorted(pairs)]
+        for row, scores in zip(rows, stored.vectors[rows] @ stored.vectors.T, strict=True):
+            close = np.flatnonzero(scores >= threshold)
+            close = close[(owners[close] != owners[row]) & ~stored.synthetic[close]]
+            for group in (close[stored.searchable[close]], close[~stored.searchable[close]]):
+                if len(group):
+                    pairs.add((int(owners[row]), int(owners[group[scores[group].argmax()]])))
+    _flag(pairs)
+
+
+def _flag(pairs: Iterable[tuple[int, int]]) -> None:
+    flags = [DuplicateFlag(subject_id=max(pair), other_id=min(pair)) for pair in sorted(pairs)]
     DuplicateFlag.objects.bulk_create(flags, ignore_conflicts=True)
 
 
@@ -64,7 +74,8 @@ def _merge(kept: Subject, alias: Subject) -> None:
     inherited = DuplicateFlag.objects.filter(Q(subject=alias) | Q(other=alias), resolved_at=None)
     others = {pk for pair in inherited.values_list("subject", "other") for pk in pair} - {alias.pk, kept.pk}
     inherited.delete()
-    flags = [DuplicateFlag(subject_id=max(kept.pk, pk), other_id=min(kept.pk, pk)) for pk in others]
-    DuplicateFlag.objects.bulk_create(flags, ignore_conflicts=True)
+    _flag((kept.pk, pk) for pk in others)
     mark_changed(kept.gallery_id, [alias.pk], merged_into=kept)
     mark_changed(kept.gallery_id, [kept.pk])
+    # Each may have been the other's closest match, in front of a third name.
+    flag_duplicates(kept.gallery, [kept.pk])

@@ -32,7 +32,7 @@ def subject_features(subject_ids: Sequence[int]) -> list[list[Arrays]]:
 
 @dataclass(frozen=True)
 class IdentityVectors:
-    """A row per photo of the gallery's subjects in use, all from one model."""
+    """A vector of length one per photo of the gallery's subjects in use, all from one model."""
 
     model: str
     subject_ids: Ints
