@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 from django.db.models import Count, F, Q
-from records.gallery.models import Gallery
 
 from labelling.crowd.labels import StoredLabels
 from labelling.crowd.models import Assignment, Worker
+from records.gallery.models import Gallery
 from semface_core.ratings import reliability
 
 CHECKS = {

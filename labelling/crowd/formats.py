@@ -7,7 +7,6 @@ from operator import itemgetter
 from typing import Any
 
 from records.tables import MAX_TABLE_BYTES, as_key, read_table
-
 from semface_core.attributes import COLUMN
 from semface_core.errors import RefusedInputError
 

@@ -13,6 +13,11 @@ from urllib.parse import unquote
 import numpy as np
 from django.db import connection, transaction
 from django.utils import timezone
+
+from labelling.crowd.formats import read_rows
+from labelling.crowd.jobs import request_ratings
+from labelling.crowd.labels import integer_columns, numbered
+from labelling.crowd.models import Comparison, Worker
 from records.accounts import audit
 from records.accounts.models import User
 from records.gallery.galleries import SubjectNames
@@ -20,11 +25,6 @@ from records.gallery.models import Gallery
 from records.jobs.registry import Progress, no_progress
 from records.tables import as_key
 from records.ui.wording import WORDING
-
-from labelling.crowd.formats import read_rows
-from labelling.crowd.jobs import request_ratings
-from labelling.crowd.labels import integer_columns, numbered
-from labelling.crowd.models import Comparison, Worker
 from semface_core.attributes import COLUMN, KEYS
 from semface_core.errors import RefusedInputError
 from semface_core.types import Comparisons, Ints

@@ -1,15 +1,21 @@
 import time
 from datetime import timedelta
+from typing import Any
 
+import numpy as np
+from django.db.models import Max
+from django.dispatch import receiver
 from django.utils import timezone
+
+from labelling.crowd.models import Assignment, GoldPair, RatingUpdate
+from labelling.crowd.signals import labels_changed
 from records.gallery.models import Gallery
+from records.gallery.signals import subjects_changed
 from records.jobs.models import Job, Queue
 from records.jobs.queue import enqueue
 from records.jobs.registry import Progress, job
 
-from labelling.crowd.models import RatingUpdate
-from labelling.crowd.signals import labels_changed
-
+GOLD_PER_ATTRIBUTE = 4
 LIVE_DELAY_SECONDS = 2
 REST_PER_SECOND_WORKED = 5
 """While answers stream in, updates take at most a sixth of one core, however many labels there are."""
@@ -41,13 +47,33 @@ def update_ratings(progress: Progress, gallery_id: int, live: bool = False) -> N
         request_ratings(gallery_id, live=True)
         return
     started = time.monotonic()
+    dealt_through = Assignment.objects.aggregate(last=Max("pk", default=0))["last"]
     scales.update(gallery, progress)
     fingerprint = labels.labels_fingerprint(gallery)
     if last is None or fingerprint != last.fingerprint:
         labels_changed.send(Gallery, gallery_id=gallery_id)
-    values = {
-        "finished_at": timezone.now(),
-        "seconds": time.monotonic() - started,
-        "fingerprint": fingerprint,
-    }
-    RatingUpdate.objects.update_or_create(gallery=gallery, defaults=values)
+    RatingUpdate(gallery.pk, timezone.now(), time.monotonic() - started, fingerprint, dealt_through).save()
+
+
+@receiver(subjects_changed, sender=Gallery)
+def _follow_subjects(gallery_id: int, **_signal: Any) -> None:
+    """Merging or restricting a subject changes which labels count."""
+    if RatingUpdate.objects.filter(gallery=gallery_id).exists():
+        request_ratings(gallery_id, live=True)
+
+
+@job(Queue.BULK)
+def draw_gold_pairs(progress: Progress, attributes: list[str]) -> None:
+    from records.gallery.enrolment import encode_jpeg
+    from semface_core.synthetic import gold_pair
+
+    drawn = set(GoldPair.objects.values_list("attribute", "number"))
+    wanted = [(key, number) for number in range(GOLD_PER_ATTRIBUTE) for key in attributes]
+    for done, (key, number) in enumerate(wanted):
+        progress(done, len(wanted), "Drawing gold pairs")
+        if (key, number) not in drawn:
+            # Unseeded: a worker who reads the source code must not be able to draw the answers.
+            less, more = (encode_jpeg(face.image) for face in gold_pair(key, np.random.default_rng()))
+            GoldPair.objects.get_or_create(
+                attribute=key, number=number, defaults={"less": less, "more": more}
+            )

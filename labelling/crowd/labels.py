@@ -8,9 +8,9 @@ from itertools import chain
 import numpy as np
 from django.db import connection
 from django.db.models import QuerySet
-from records.gallery.models import Gallery
 
 from labelling.crowd.models import Comparison, Worker
+from records.gallery.models import Gallery
 from semface_core.attributes import KEYS
 from semface_core.ratings.reliability import weighted
 from semface_core.types import Comparisons, Ints

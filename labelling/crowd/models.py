@@ -8,9 +8,11 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+
 from records.gallery.models import Gallery, Subject
 
 CENT = Decimal("0.01")
+BURST = 20
 PROLIFIC_COMPLETION = "https://app.prolific.com/submissions/complete?cc="
 
 
@@ -169,14 +171,16 @@ class Worker(models.Model):
 
     answered = models.PositiveIntegerField(default=0)
     """Answers to be paid for. Neither exclusion nor withdrawal lowers it."""
+    goal = models.PositiveIntegerField(default=0)
+    """The count of answers at which their present batch ends."""
     quota = models.PositiveIntegerField(default=0)
-    """The count of answers that is set aside for them while their lease lasts."""
+    """How much of the goal is set aside for them while their lease lasts."""
     lease_until = models.DateTimeField(default=timezone.now)
     shown_through = models.BigIntegerField(default=0)
     """The id of the last assignment sent to their page."""
     seconds = models.FloatField(default=0)
     active_at = models.DateTimeField(default=timezone.now)
-    allowance = models.FloatField(default=0)
+    allowance = models.FloatField(default=BURST)
     """How many answers they may send at once, without a pause."""
 
     standing = models.CharField(max_length=10, choices=Standing, default=Standing.ASSESSED)
@@ -204,6 +208,10 @@ class Worker(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def has_whole_batch(self) -> bool:
+        return self.study is not None and self.answered >= self.study.batch_size
 
     @property
     def weight(self) -> float:
@@ -291,6 +299,8 @@ class RatingUpdate(models.Model):
     finished_at = models.DateTimeField()
     seconds = models.FloatField()
     fingerprint = models.CharField(max_length=64)
+    dealt_through = models.BigIntegerField()
+    """The id of the last assignment when it began."""
 
 
 class Scale(models.Model):

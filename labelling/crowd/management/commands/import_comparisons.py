@@ -1,11 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from labelling.crowd.importing import import_comparisons
 from records.commands import SemFaceCommand
 from records.gallery.galleries import find_gallery
 from records.tables import read_file
-
-from labelling.crowd.importing import import_comparisons
 
 
 class Command(SemFaceCommand):

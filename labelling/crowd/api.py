@@ -1,0 +1,232 @@
+from dataclasses import asdict
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers, status
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from labelling.crowd import exporting, figures, importing, joining, pay, studies
+from labelling.crowd.access import get_study, get_worker, visible_studies
+from labelling.crowd.models import Payout, Scale, Study, Worker
+from records.accounts.access import staff
+from records.accounts.models import Role
+from records.gallery.access import get_gallery
+from records.tables import MAX_TABLE_BYTES
+from semface_core.attributes import KEYS
+
+CSV = {(200, "text/csv"): str}
+
+
+class StudySerializer(serializers.ModelSerializer):
+    attributes = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="Default: all."
+    )
+    state = serializers.CharField(read_only=True, help_text="draft, open, paused or closed")
+    link = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Study
+        fields = ["id", "gallery", "state", "link", "created_at", *studies.DESIGN]
+        read_only_fields = ["gallery", "created_at"]
+
+    def get_link(self, study: Study) -> str:
+        return joining.study_link(self.context["request"], study)
+
+
+class StudyMoveSerializer(serializers.Serializer):
+    state = serializers.CharField(help_text="open, paused or closed")
+
+
+class StudyFiguresSerializer(serializers.Serializer):
+    answered = serializers.IntegerField()
+    leased = serializers.IntegerField()
+    workers = serializers.IntegerField()
+    working = serializers.IntegerField()
+    answers_last_hour = serializers.IntegerField()
+    spent = serializers.DecimalField(None, 2)
+    hourly_pay = serializers.DecimalField(None, 2, allow_null=True)
+    is_full = serializers.BooleanField()
+
+
+class CrowdWorkerSerializer(serializers.ModelSerializer):
+    source = serializers.CharField(read_only=True, help_text="study, imported or simulated")
+    weight = serializers.FloatField(read_only=True)
+
+    class Meta:
+        model = Worker
+        fields = ["id", "name", "study", "answered", "withdrawn_at", *exporting.WORKER_FIELDS]
+
+
+class StandingSerializer(serializers.Serializer):
+    standing = serializers.ChoiceField(Worker.Standing.choices)
+
+
+class ScaleSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Scale
+        fields = [
+            "attribute", "labels", "unsure", "faces", "pairs", "inferred", "islands", "largest_island",
+            "agreement", "curve",
+        ]  # fmt: skip
+
+
+class PayoutSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Payout
+        fields = ["id", "created_at"]
+
+
+class ComparisonFileSerializer(serializers.Serializer):
+    file = serializers.FileField()
+    attribute = serializers.CharField(
+        default="", allow_blank=True, help_text="For a file without that column."
+    )
+    dry_run = serializers.BooleanField(default=False)
+
+
+class ImportReportSerializer(serializers.Serializer):
+    added = serializers.IntegerField()
+    already_stored = serializers.IntegerField()
+    not_evidence = serializers.IntegerField(help_text="Inferred or predicted rows, which are passed over.")
+    unsure = serializers.IntegerField()
+    workers = serializers.IntegerField()
+    by_attribute = serializers.DictField(child=serializers.IntegerField())
+    dry_run = serializers.BooleanField()
+
+
+class LabelExportSerializer(serializers.Serializer):
+    what = serializers.ChoiceField(list(exporting.EXPORTS), default="comparisons")
+    attribute = serializers.ChoiceField(KEYS, required=False)
+    run = serializers.IntegerField(
+        required=False, min_value=0, max_value=2**62, help_text="For the manifest."
+    )
+
+
+def _valid(serializer: serializers.BaseSerializer) -> dict[str, Any]:
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)
+
+
+class StudyList(generics.ListCreateAPIView):
+    """A gallery's crowd studies, newest first. A new one is a draft."""
+
+    serializer_class = StudySerializer
+
+    def get_queryset(self) -> QuerySet[Study]:
+        return visible_studies(self.request).filter(
+            gallery=get_gallery(self.request, self.kwargs["gallery_id"])
+        )
+
+    def post(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        gallery = get_gallery(request, kwargs["gallery_id"], Role.RESEARCHER)
+        study = studies.create_study(
+            gallery, by=staff(request), **_valid(self.get_serializer(data=request.data))
+        )
+        return Response(self.get_serializer(study).data, status.HTTP_201_CREATED)
+
+
+class StudyDetail(generics.GenericAPIView):
+    serializer_class = StudySerializer
+
+    def get(self, request: Request, study_id: int) -> Response:
+        return Response(self.get_serializer(get_study(request, study_id)).data)
+
+    def patch(self, request: Request, study_id: int) -> Response:
+        study = get_study(request, study_id)
+        design = _valid(self.get_serializer(data=request.data, partial=True))
+        return Response(self.get_serializer(studies.change_study(study, by=staff(request), **design)).data)
+
+
+class StudyState(APIView):
+    @extend_schema(request=StudyMoveSerializer, responses=StudySerializer)
+    def post(self, request: Request, study_id: int) -> Response:
+        """Open, pause or close a study."""
+        study = get_study(request, study_id)
+        study = studies.move_study(
+            study, _valid(StudyMoveSerializer(data=request.data))["state"], by=staff(request)
+        )
+        return Response(StudySerializer(study, context={"request": request}).data)
+
+
+class StudyProgress(APIView):
+    @extend_schema(responses=StudyFiguresSerializer)
+    def get(self, request: Request, study_id: int) -> Response:
+        return Response(StudyFiguresSerializer(figures.study_figures(get_study(request, study_id))).data)
+
+
+class PayoutList(generics.ListAPIView):
+    serializer_class = PayoutSerializer
+
+    def get_queryset(self) -> QuerySet[Payout]:
+        return get_study(self.request, self.kwargs["study_id"]).payouts.order_by("-pk")
+
+    @extend_schema(request=None, responses={201: PayoutSerializer})
+    def post(self, request: Request, study_id: int) -> Response:
+        """Put all that is due into a new payment file."""
+        payout = pay.make_payout(get_study(request, study_id), by=staff(request))
+        return Response(PayoutSerializer(payout).data, status.HTTP_201_CREATED)
+
+
+class PaymentFile(APIView):
+    @extend_schema(responses=CSV)
+    def get(self, request: Request, study_id: int, payout_id: int) -> HttpResponse:
+        """`id,amount` lines, as Prolific takes bonuses."""
+        return pay.payment_file(
+            get_object_or_404(get_study(request, study_id).payouts, pk=payout_id), by=staff(request)
+        )
+
+
+class WorkerList(generics.ListAPIView):
+    serializer_class = CrowdWorkerSerializer
+
+    def get_queryset(self) -> QuerySet[Worker]:
+        return (
+            get_gallery(self.request, self.kwargs["gallery_id"], Role.RESEARCHER)
+            .workers.real()
+            .order_by("pk")
+        )
+
+
+class WorkerStanding(APIView):
+    @extend_schema(request=StandingSerializer, responses=CrowdWorkerSerializer)
+    def post(self, request: Request, gallery_id: int, worker_id: int) -> Response:
+        """Exclude a worker's labels, give them full weight, or leave their weight to the assessment."""
+        worker = get_worker(request, gallery_id, worker_id)
+        studies.set_standing(
+            worker, _valid(StandingSerializer(data=request.data))["standing"], by=staff(request)
+        )
+        return Response(CrowdWorkerSerializer(worker).data)
+
+
+class ScaleList(APIView):
+    @extend_schema(responses=ScaleSerializer(many=True))
+    def get(self, request: Request, gallery_id: int) -> Response:
+        """Coverage, connectivity, agreement and the learning curve of each labelled attribute."""
+        scales = figures.labelled_scales(get_gallery(request, gallery_id, Role.RESEARCHER))
+        return Response(ScaleSerializer(scales, many=True).data)
+
+
+class ComparisonImport(APIView):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request=ComparisonFileSerializer, responses=ImportReportSerializer)
+    def post(self, request: Request, gallery_id: int) -> Response:
+        """Import CSV, xlsx or Label Studio JSON: all rows or none, and never the same labels twice."""
+        gallery = get_gallery(request, gallery_id, Role.RESEARCHER)
+        given = _valid(ComparisonFileSerializer(data=request.data))
+        data = given.pop("file").read(MAX_TABLE_BYTES + 1)
+        return Response(asdict(importing.import_comparisons(gallery, data, by=staff(request), **given)))
+
+
+class LabelExport(APIView):
+    @extend_schema(parameters=[LabelExportSerializer], responses=CSV)
+    def get(self, request: Request, gallery_id: int) -> StreamingHttpResponse:
+        gallery = get_gallery(request, gallery_id, Role.RESEARCHER)
+        wanted = _valid(LabelExportSerializer(data=request.query_params))
+        return exporting.download(gallery, by=staff(request), **wanted)
