@@ -1,5 +1,6 @@
 """The base of SemFace's commands."""
 
+import io
 import sys
 import time
 from typing import Any
@@ -18,6 +19,12 @@ class SemFaceCommand(BaseCommand):
     # The checks import every view, which would double the time to start.
     requires_system_checks: list[str] = []
     _progress_shown_at = 0.0
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        # Results are files, and their encoding must not depend on the locale.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")
+        super().run_from_argv(argv)
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:

@@ -82,3 +82,16 @@ def rated_gallery(db):
 @pytest.fixture
 def casework_gallery(db):
     return support.rated_gallery("custody", purpose=Gallery.Purpose.CASEWORK)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--only-database", action="store_true", help="Run only the tests that use the database.")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--only-database"):
+        items[:] = [
+            item
+            for item in items
+            if {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db")
+        ]
