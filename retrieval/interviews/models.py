@@ -25,6 +25,8 @@ class Witness(models.Model):
     pseudonym = models.CharField(max_length=20, unique=True, default=new_pseudonym)
     erased_at = models.DateTimeField(null=True)
     """Their words and answers are gone; their interviews remain, empty, to show the gap."""
+    is_restricted = models.BooleanField(default=False)
+    """Kept under a legal hold instead of erased: not interviewed again, and not ranked on."""
 
     def __str__(self) -> str:
         return self.pseudonym
@@ -92,6 +94,10 @@ class Interview(models.Model):
     @property
     def is_unfinished(self) -> bool:
         return self.state in self.UNFINISHED
+
+    @property
+    def is_described(self) -> bool:
+        return Description.objects.filter(interview=self).exists()
 
     @property
     def is_sealed(self) -> bool:

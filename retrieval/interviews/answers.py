@@ -1,0 +1,66 @@
+"""What an interview's log of answers amounts to."""
+
+from dataclasses import dataclass, field
+
+from django.utils.translation import gettext as _
+
+from retrieval.interviews.errors import InterviewError
+from retrieval.interviews.models import Answer, Interview
+
+SIGN: dict[str, int] = {Answer.Value.MORE: 1, Answer.Value.LESS: -1, Answer.Value.UNSURE: 0}
+
+Statement = tuple[str, int, int]
+"""An attribute's key, a reference subject's id, and 1 (more), -1 (less) or 0 (not sure)."""
+
+
+@dataclass
+class Standing:
+    """The answers that stand, after corrections and skips."""
+
+    values: dict[tuple[str, int], str] = field(default_factory=dict)
+    """By attribute and face number, in the order first answered. None is on a skipped attribute."""
+    skipped: set[str] = field(default_factory=set)
+    just_skipped: str | None = None
+    """The attribute, if the last entry is a skip."""
+
+    @classmethod
+    def of(cls, interview: Interview) -> "Standing":
+        standing = cls()
+        for attribute, face, value in interview.answers.values_list("attribute", "face__number", "value"):
+            standing.just_skipped = attribute if value == Answer.Value.SKIP else None
+            if value == Answer.Value.SKIP:
+                standing.skipped.add(attribute)
+            elif value == Answer.Value.RESTORE:
+                standing.skipped.discard(attribute)
+            else:
+                standing.values[attribute, face] = value
+        standing.values = {
+            at: value for at, value in standing.values.items() if at[0] not in standing.skipped
+        }
+        return standing
+
+    def statements(self, subjects: dict[int, int]) -> list[Statement]:
+        """The answers about these faces, given as subject ids by face number."""
+        return [
+            (attribute, subjects[face], SIGN[value])
+            for (attribute, face), value in self.values.items()
+            if face in subjects
+        ]
+
+
+def subjects_by_face(interview: Interview) -> dict[int, int]:
+    """Erased faces are left out."""
+    return dict(interview.faces.exclude(subject=None).values_list("number", "subject"))
+
+
+def statements(interview: Interview) -> list[Statement]:
+    """The probe of a sealed interview. Every ranking starts here, so none exists before the seal."""
+    if not interview.is_sealed:
+        raise InterviewError(
+            _("%(interview)s is not sealed, so nothing can be ranked.") % {"interview": interview}
+        )
+    if interview.witness.erased_at or interview.witness.is_restricted:
+        raise InterviewError(
+            _("The witness of %(interview)s has been erased or restricted.") % {"interview": interview}
+        )
+    return Standing.of(interview).statements(subjects_by_face(interview))

@@ -1,0 +1,5 @@
+from semface_core.errors import SemFaceError
+
+
+class InterviewError(SemFaceError):
+    pass
