@@ -7,19 +7,42 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_data_path
 
+from semface_site import environment
+
+KEY_FILE = "secret_key"
+
 
 def open_home() -> Path:
-    home = Path(os.environ.get("SEMFACE_HOME") or user_data_path("semface")).expanduser().resolve()
-    home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    (home / "queue").mkdir(mode=0o700, exist_ok=True)
+    home = Path(environment.text("HOME") or user_data_path("semface")).expanduser().resolve()
+    try:
+        for folder in (home, home / "queue", home / "tmp"):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise SystemExit(f"Cannot use {home} as SEMFACE_HOME: {error.strerror}.") from error
     return home
 
 
 def secret_key(home: Path) -> str:
     """This installation's own key, made on first use."""
-    path = home / "secret_key"
     with FileLock(home / "secret_key.lock"):
-        if not path.exists() or not path.stat().st_size:
-            path.touch(mode=0o600)
-            path.write_text(secrets.token_urlsafe(64))
-        return path.read_text()
+        if not (home / KEY_FILE).exists():
+            store_secret_key(home, secrets.token_urlsafe(64))
+        return (home / KEY_FILE).read_text()
+
+
+def store_secret_key(folder: Path, key: str) -> None:
+    draft = folder / f"{KEY_FILE}.new"
+    draft.touch(mode=0o600)
+    draft.write_text(key)
+    flush_to_disk(draft)
+    draft.replace(folder / KEY_FILE)
+
+
+def flush_to_disk(*paths: Path) -> None:
+    """A new file survives a power cut only once both it and its folder are flushed."""
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,68 +1,95 @@
 """The embedded default: a web server and its workers as child processes that stop together."""
 
+import logging
+import os
 import signal
 import socket
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from billiard.util import set_pdeathsig
+from django.db import connection
 
 from records.jobs.models import Queue
 from semface_core.errors import SemFaceError
+from semface_site import processes
+
+logger = logging.getLogger(__name__)
 
 HOST = "127.0.0.1"
 DEFAULT_PORT = 8000
-STOP_SECONDS = 5
+STOP_SECONDS = 3
+WATCH_SECONDS = 1
 
 # Two workers, so that a long video or enrolment never delays a retrain or an Elo update.
 WORKERS = {"prompt": (Queue.QUICK, Queue.TRAINING), "patient": (Queue.BULK, Queue.VIDEO)}
+
+
+class Child:
+    """A process and all that it forks."""
+
+    def __init__(self, name: str, command: list[str], pass_fds: tuple[int, ...] = ()) -> None:
+        self.name = name
+        self._start = partial(
+            subprocess.Popen,
+            command,
+            pass_fds=pass_fds,
+            stdout=subprocess.DEVNULL,
+            env=processes.child_environment(),
+            start_new_session=True,
+            # If `serve` itself is killed, no server is left behind holding the port.
+            preexec_fn=partial(set_pdeathsig, signal.SIGKILL) if sys.platform == "linux" else None,
+        )
+        self.process = self._start()
+
+    def restart_if_stopped(self) -> None:
+        if self.process.poll() is not None:
+            logger.warning("The %s stopped, and is being started again", self.name)
+            self.kill()
+            self.process = self._start()
+
+    def kill(self) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
 
 
 def serve(port: int, announce: Callable[[str], None]) -> None:
     """Run until interrupted. `announce` is given the address once it takes connections."""
     try:
         listener = socket.create_server((HOST, port))
-    except OSError as error:
-        raise SemFaceError(
-            f"Cannot listen on port {port}: {error.strerror}. Choose another with --port."
-        ) from error
+    except (OSError, OverflowError) as error:
+        raise SemFaceError(f"Cannot listen on port {port}: {error}. Choose another with --port.") from error
+    connection.close()
     # Treat a polite kill like Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     children = []
     try:
-        children.append(_start(_web_server(listener), pass_fds=(listener.fileno(),)))
-        children.extend(_start(_worker(name, queues)) for name, queues in WORKERS.items())
+        web = processes.web_server(f"fd://{listener.fileno()}", processes=2)
+        children.append(Child("web server", web, pass_fds=(listener.fileno(),)))
+        for name, queues in WORKERS.items():
+            children.append(Child(f"{name} worker", processes.worker(name, queues, concurrency=2)))
         announce(f"http://{HOST}:{listener.getsockname()[1]}/")
-        while all(child.poll() is None for child in children):
-            time.sleep(0.5)
-        raise SemFaceError("The web server or a worker stopped. Unfinished work resumes at the next start.")
+        while True:
+            time.sleep(WATCH_SECONDS)
+            for child in children:
+                child.restart_if_stopped()
     except KeyboardInterrupt:
         pass
     finally:
         _stop(children)
 
 
-def _web_server(listener: socket.socket) -> list[str]:
-    options = ["--bind", f"fd://{listener.fileno()}", "--threads", "8", "--log-level", "warning"]
-    return ["gunicorn", "semface_site.wsgi", "--graceful-timeout", "3", *options]
-
-
-def _worker(name: str, queues: tuple[Queue, ...]) -> list[str]:
-    alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    options = ["--hostname", f"{name}@%h", "--queues", ",".join(queues), "--concurrency", "2", *alone]
-    return ["celery", "--quiet", "--app", "semface_site", "worker", *options]
-
-
-def _start(module_and_arguments: list[str], pass_fds: tuple[int, ...] = ()) -> subprocess.Popen[bytes]:
-    return subprocess.Popen([sys.executable, "-m", *module_and_arguments], pass_fds=pass_fds)
-
-
-def _stop(children: list[subprocess.Popen[bytes]]) -> None:
+def _stop(children: list[Child]) -> None:
+    """Work that does not end in time is cut off, and resumes at the next start."""
     for child in children:
-        child.terminate()
+        child.process.terminate()
     deadline = time.monotonic() + STOP_SECONDS
     for child in children:
-        try:
-            child.wait(max(deadline - time.monotonic(), 0))
-        except subprocess.TimeoutExpired:
-            child.kill()
+        with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
+            child.process.wait(max(deadline - time.monotonic(), 0))
+        child.kill()

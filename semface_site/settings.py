@@ -1,12 +1,13 @@
 """Settings come from SEMFACE_* environment variables; docs/configuration.md lists them."""
 
-import os
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 import dj_database_url
 from csp.constants import NONE, SELF
 
+from semface_site import environment
 from semface_site.home import open_home, secret_key
 
 HOME = open_home()
@@ -14,9 +15,24 @@ PACKAGE = Path(__file__).resolve().parent
 # A wheel carries templates/ and static/ inside this package; a checkout has them beside it.
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
-SECRET_KEY = os.environ.get("SEMFACE_SECRET_KEY") or secret_key(HOME)
+SECRET_KEY = environment.text("SECRET_KEY") or secret_key(HOME)
 DEBUG = False
+
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+PROXIES = 0
+if PUBLIC_URL := environment.address("URL", "https"):
+    if not PUBLIC_URL.hostname or PUBLIC_URL.path.strip("/"):
+        raise SystemExit("SEMFACE_URL must be a host without a path, such as https://semface.example.org.")
+    ALLOWED_HOSTS.append(PUBLIC_URL.hostname)
+    CSRF_TRUSTED_ORIGINS = [f"https://{PUBLIC_URL.netloc.lower()}"]
+    PROXIES = int(environment.number("PROXIES", 1))
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST = PUBLIC_URL.netloc
+    SECURE_REDIRECT_EXEMPT = ["^health/", "^metrics/"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+METRICS_TOKEN = environment.text("METRICS_TOKEN")
 
 INSTALLED_APPS = [
     "semface_site",
@@ -45,14 +61,19 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django.forms",
+    "axes",
+    "django_otp",
+    "django_otp.plugins.otp_totp",
     "rest_framework",
     "drf_spectacular",
 ]
 
 MIDDLEWARE = [
+    "semface_site.guards.ProxyMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "semface_site.guards.RateLimitMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -60,9 +81,12 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "records.accounts.idleness.IdleMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "records.ui.middleware.NoStoreMiddleware",
+    "semface_site.guards.RequestLimitMiddleware",
     "records.ui.middleware.RefusalMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 
 ROOT_URLCONF = "semface_site.urls"
@@ -90,8 +114,9 @@ TEMPLATES = [
 FORM_RENDERER = "records.ui.forms.Renderer"
 
 DATABASES: dict[str, Any]
-if database_url := os.environ.get("SEMFACE_DATABASE_URL"):
-    DATABASES = {"default": dj_database_url.parse(database_url, conn_max_age=60, conn_health_checks=True)}
+if environment.address("DATABASE_URL", "postgresql", "postgres"):
+    DATABASES = {"default": dj_database_url.config("SEMFACE_DATABASE_URL", conn_health_checks=True)}
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
 else:
     DATABASES = {
         "default": {
@@ -105,47 +130,85 @@ else:
             },
         }
     }
+DATABASES["default"]["CONN_MAX_AGE"] = 600
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
+STORAGES: dict[str, dict[str, Any]] = {
+    "default": {"BACKEND": "semface_site.storage.DurableStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+if bucket := environment.text("S3_BUCKET"):
+    STORAGES["default"] = {
+        "BACKEND": "storages.backends.s3.S3Storage",
+        "OPTIONS": {
+            "bucket_name": bucket,
+            "endpoint_url": environment.text("S3_ENDPOINT") or None,
+            # By default a whole video would be held in memory while it is read.
+            "max_memory_size": 16_000_000,
+        },
+    }
 MEDIA_ROOT = HOME / "files"
+FILE_UPLOAD_TEMP_DIR = HOME / "tmp"
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 # Each file of an upload holds a descriptor, of which many systems allow 1,024. More go in a zip.
 DATA_UPLOAD_MAX_NUMBER_FILES = 900
+DATA_UPLOAD_MAX_MEMORY_SIZE = 5_000_000
+MAX_UPLOAD_BYTES = int(environment.number("MAX_UPLOAD_MB", 5000) * 10**6)
+REQUESTS_PER_MINUTE = int(environment.number("REQUESTS_PER_MINUTE", 6000))
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 
-if redis_url := os.environ.get("SEMFACE_REDIS_URL"):
-    CELERY_BROKER_URL = redis_url
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
+if environment.address("REDIS_URL", "redis", "rediss"):
+    CELERY_BROKER_URL = environment.text("REDIS_URL")
+    # A request must not wait for a Redis that is down: its job is stored, and the sweep sends it later.
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 5}
+    # Together these keep a busy worker from holding messages that an idle one could take.
     CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+    CELERY_TASK_ACKS_LATE = True
 else:
-    CELERY_BROKER_URL = "filesystem://"
+    CELERY_BROKER_URL = "filesystem://localhost"
+    CELERY_BROKER_TRANSPORT = "semface_site.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": str(HOME / "queue"),
         "data_folder_out": str(HOME / "queue"),
-        "control_folder": str(HOME / "queue-control"),
         "polling_interval": 0.05,
     }
+    # With any limit, this transport stalls for two seconds each time that it is reached.
+    CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 
-JOB_LEASE_SECONDS = float(os.environ.get("SEMFACE_JOB_LEASE_SECONDS", "30"))
-RETRAIN_DEBOUNCE_SECONDS = float(os.environ.get("SEMFACE_RETRAIN_DEBOUNCE_SECONDS", "120"))
+JOB_LEASE_SECONDS = environment.number("JOB_LEASE_SECONDS", 30)
+RETRAIN_DEBOUNCE_SECONDS = environment.number("RETRAIN_DEBOUNCE_SECONDS", 120)
 
 AUTH_USER_MODEL = "accounts.User"
 LOGIN_URL = "accounts:sign_in"
 LOGIN_REDIRECT_URL = "dashboard:home"
 LOGOUT_REDIRECT_URL = "accounts:sign_in"
+IDLE_MINUTES = environment.number("IDLE_MINUTES", 30)
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
 AUTH_PASSWORD_VALIDATORS: list[dict[str, Any]] = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
     {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
 ]
+# By name and address together, so that nobody can lock a colleague out from elsewhere.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_DISABLE_ACCESS_LOG = True
+AXES_ENABLE_RETRY_AFTER_HEADER = True
+AXES_LOCKOUT_TEMPLATE = "accounts/locked_out.html"
+OTP_TOTP_ISSUER = "SemFace"
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
@@ -158,7 +221,15 @@ CONTENT_SECURITY_POLICY = {
 }
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["rest_framework.authentication.SessionAuthentication"],
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "rest_framework.authentication.SessionAuthentication",
+        "records.accounts.authentication.TokenAuthentication",
+    ],
+    "DEFAULT_PARSER_CLASSES": [
+        "semface_site.parsers.JSONParser",
+        "rest_framework.parsers.FormParser",
+        "rest_framework.parsers.MultiPartParser",
+    ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "records.ui.api.Pages",
@@ -177,14 +248,25 @@ SPECTACULAR_SETTINGS = {
 
 LANGUAGE_CODE = "en-gb"
 LANGUAGES = [("en-gb", "English")]
-TIME_ZONE = os.environ.get("SEMFACE_TIME_ZONE", "UTC")
+TIME_ZONE = environment.text("TIME_ZONE", "UTC")
 
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": os.environ.get("SEMFACE_LOG_LEVEL", "WARNING")},
-    # Django logs each 4xx with its path, and a witness's path is their key.
-    "loggers": {"django": {"level": "ERROR"}},
+    "formatters": {
+        "private": {
+            "class": "semface_site.logs.PrivateFormatter",
+            "format": "{asctime} {levelname} {name}: {message}",
+            "style": "{",
+        }
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "private"}},
+    # Below WARNING, libraries log the data that passes through them.
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "records.jobs": {"level": environment.text("LOG_LEVEL", "WARNING").upper()},
+        "django": {"level": "ERROR"},
+        "axes": {"level": "ERROR"},
+        "gunicorn.error": {"propagate": True},
+    },
 }

@@ -3,6 +3,7 @@ from typing import ClassVar
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 
@@ -39,6 +40,24 @@ class User(AbstractBaseUser):
     def acts_as(self, *roles: Role) -> bool:
         """An administrator may do the work of any role. Cases are opened by assignment, never by role."""
         return self.is_administrator or self.role in roles
+
+
+class ApiToken(models.Model):
+    """Lets a script act as its user. Only a hash is kept, and revoking one deletes the row."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="api_tokens")
+    name = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField()
+    last_used_on = models.DateField(null=True)
+
+    class Meta:
+        ordering = ["created_at"]
+
+    @property
+    def is_expired(self) -> bool:
+        return self.expires_at <= timezone.now()
 
 
 class AuditEvent(models.Model):

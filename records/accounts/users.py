@@ -2,12 +2,20 @@
 
 import secrets
 
+from axes.utils import reset as lift_lockout
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from records.accounts import audit
 from records.accounts.models import Role, User
 from semface_core.errors import RefusedInputError
+
+
+def find_user(username: str) -> User:
+    user = User.objects.filter(username=username).first()
+    if user is None:
+        raise RefusedInputError(f"There is no user called {username}.")
+    return user
 
 
 @transaction.atomic
@@ -26,8 +34,11 @@ def create_user(*, username: str, role: str, full_name: str = "", by: User | Non
 
 @transaction.atomic
 def reset_password(user: User, *, by: User | None = None) -> str:
+    """This also ends the user's sessions, revokes their API tokens and lifts a lock-out."""
     password = _set_new_password(user)
     user.save(update_fields=["password"])
+    user.api_tokens.all().delete()
+    lift_lockout(username=user.username)
     audit.record(by, "user.password_reset", user)
     return password
 

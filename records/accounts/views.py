@@ -1,28 +1,15 @@
 from django.contrib import messages
-from django.contrib.auth import update_session_auth_hash
-from django.contrib.auth.forms import PasswordChangeForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from records.accounts import audit, users
+from records.accounts import two_factor, users
 from records.accounts.access import staff
 from records.accounts.forms import NewUserForm, UserForm
 from records.accounts.models import AuditEvent, Role, User
 from records.ui.forms import posted, refusals_shown_on
 from records.ui.paging import page_of
-
-
-def account(request: HttpRequest) -> HttpResponse:
-    user = staff(request)
-    form = PasswordChangeForm(user, posted(request))
-    if form.is_valid():
-        update_session_auth_hash(request, form.save())
-        audit.record(user, "user.password_changed", user)
-        messages.success(request, _("Your password has been changed."))
-        return redirect("accounts:account")
-    return render(request, "accounts/account.html", {"form": form})
 
 
 def user_list(request: HttpRequest) -> HttpResponse:
@@ -46,7 +33,11 @@ def user_detail(request: HttpRequest, user_id: int) -> HttpResponse:
             users.change_user(member, **form.cleaned_data, by=administrator)
             messages.success(request, _("Saved."))
             return redirect("accounts:users")
-    return render(request, "accounts/user.html", {"form": form, "member": member})
+    return render(
+        request,
+        "accounts/user.html",
+        {"form": form, "member": member, "two_factor": two_factor.is_on(member)},
+    )
 
 
 @require_POST
@@ -55,6 +46,15 @@ def reset_password(request: HttpRequest, user_id: int) -> HttpResponse:
     member = get_object_or_404(User, pk=user_id)
     password = users.reset_password(member, by=administrator)
     return render(request, "accounts/password_issued.html", {"member": member, "password": password})
+
+
+@require_POST
+def reset_two_factor(request: HttpRequest, user_id: int) -> HttpResponse:
+    administrator = staff(request, Role.ADMINISTRATOR)
+    member = get_object_or_404(User.objects.exclude(pk=administrator.pk), pk=user_id)
+    two_factor.turn_off(member, by=administrator)
+    messages.success(request, _("Two-factor sign-in is off for this user."))
+    return redirect("accounts:user", member.pk)
 
 
 def audit_log(request: HttpRequest) -> HttpResponse:

@@ -58,10 +58,11 @@ def _join_or_create(kind: JobKind, key: str, values: dict[str, Any]) -> Job:
             continue
 
 
-def wake(queued: Job) -> None:
+def wake(queued: Job) -> bool:
+    """Whether a message went out."""
     if (own_jobs := _jobs_of_this_command.get()) is not None:
         own_jobs.append(queued.pk)
-        return
+        return True
     from records.jobs.tasks import run_job
 
     try:
@@ -69,6 +70,8 @@ def wake(queued: Job) -> None:
     except Exception as error:
         # The work is safely stored, so the user's request must not fail; the sweep will send it.
         logger.warning("The broker did not take job %s: %s", queued.pk, type(error).__name__)
+        return False
+    return True
 
 
 @contextmanager
@@ -87,12 +90,24 @@ def finishing_jobs(progress: Progress = no_progress) -> Iterator[None]:
 def _finish(job_id: UUID, progress: Progress) -> None:
     run(job_id, progress)
     while not (current := Job.objects.get(pk=job_id)).is_finished:
+        if current.error and current.run_after > timezone.now():
+            raise SemFaceError(f"{current.error} The work stays queued, and a running server will finish it.")
         progress(current.done, current.total, current.message or "Waiting for other work on the same data")
         time.sleep(0.2)
         requeue_lost_jobs()
         run(job_id, progress)
     if current.state == Job.State.FAILED:
         raise SemFaceError(current.error)
+    if (
+        current.key
+        and current.state == Job.State.CANCELLED
+        and current.error
+        and not current.cancel_requested
+    ):
+        # It had to start over, and left that to the twin that was waiting.
+        twins = Job.objects.filter(kind=current.kind, key=current.key, state__in=Job.UNFINISHED)
+        if twin := twins.first():
+            _finish(twin.pk, progress)
 
 
 def cancel(unwanted: Job) -> None:

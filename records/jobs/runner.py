@@ -1,6 +1,5 @@
 """Claiming a job, keeping its lease, and recording how it ended."""
 
-import errno
 import logging
 import threading
 import time
@@ -11,12 +10,13 @@ from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.db import DatabaseError, IntegrityError, OperationalError, connection, transaction
+from django.db import DatabaseError, IntegrityError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from records.jobs.models import Job
 from records.jobs.registry import KINDS, Progress, no_progress
+from records.outages import DISK_FULL_MESSAGE, is_disk_full, is_outage
 from semface_core.errors import SemFaceError
 
 logger = logging.getLogger(__name__)
@@ -33,11 +33,16 @@ class TryAgainError(Exception):
     """The data changed under the job, which starts over."""
 
 
-def run(job_id: UUID | str, listener: Progress = no_progress) -> None:
-    """Run the job if it can be claimed. A message delivered twice finds it taken and does nothing."""
+def run(job_id: UUID | str, listener: Progress = no_progress) -> bool:
+    """Run the job if it can be claimed, and say whether it was. A message delivered twice finds it taken."""
     claimed = _claim(job_id)
-    if claimed is None:
-        return
+    if claimed is not None:
+        logger.info("Job %s (%s) began attempt %d", claimed.pk, claimed.kind, claimed.attempt)
+        _run_claimed(claimed, listener)
+    return claimed is not None
+
+
+def _run_claimed(claimed: Job, listener: Progress) -> None:
     mine = Job.objects.filter(pk=claimed.pk, state=Job.State.RUNNING, attempt=claimed.attempt)
     try:
         with _renewing_lease(mine):
@@ -49,13 +54,17 @@ def run(job_id: UUID | str, listener: Progress = no_progress) -> None:
         raise
     except TryAgainError as error:
         _try_again(claimed, str(error))
-    except SemFaceError as error:
-        _end(mine, Job.State.FAILED, error=str(error))
     except Exception as error:
+        if isinstance(error, SemFaceError) and not is_disk_full(error):
+            _end(mine, Job.State.FAILED, error=str(error))
+            return
         logger.exception("Job %s (%s) failed", claimed.pk, claimed.kind)
         cause = f"{type(error).__name__}: {error}"
-        if _may_pass(error):
-            _try_again(claimed, cause, delay=settings.JOB_LEASE_SECONDS * claimed.attempt)
+        delay = settings.JOB_LEASE_SECONDS * min(claimed.attempt, MAX_ATTEMPTS)
+        if is_disk_full(error):
+            _try_again(claimed, DISK_FULL_MESSAGE, delay=delay, may_give_up=False)
+        elif is_outage(error):
+            _try_again(claimed, cause, delay=delay)
         else:
             _end(mine, Job.State.FAILED, error=cause)
     else:
@@ -79,16 +88,11 @@ def _claim(job_id: UUID | str) -> Job | None:
     return None
 
 
-def _may_pass(error: Exception) -> bool:
-    """A full disk or a lost database connection says nothing about the job itself."""
-    return isinstance(error, OperationalError) or (isinstance(error, OSError) and error.errno == errno.ENOSPC)
-
-
-def _try_again(stopped: Job, cause: str, delay: float = 0) -> None:
+def _try_again(stopped: Job, cause: str, delay: float = 0, may_give_up: bool = True) -> None:
     same_attempt = Job.objects.filter(pk=stopped.pk, state=Job.State.RUNNING, attempt=stopped.attempt)
     if stopped.cancel_requested:
         _end(same_attempt, Job.State.CANCELLED)
-    elif stopped.attempt >= MAX_ATTEMPTS:
+    elif may_give_up and stopped.attempt >= MAX_ATTEMPTS:
         _end(same_attempt, Job.State.FAILED, error=f"{cause} It was tried {stopped.attempt} times.")
     else:
         run_after = timezone.now() + timedelta(seconds=delay)

@@ -16,12 +16,18 @@ WORKER_SILENCE = timedelta(seconds=45)
 
 def sweep() -> None:
     requeue_lost_jobs()
+    wake_due_jobs()
+
+
+def wake_due_jobs() -> None:
     now = timezone.now()
     message_lost = Q(woken_at=None) | Q(woken_at__lt=now - timedelta(seconds=settings.JOB_LEASE_SECONDS))
     due = Job.objects.filter(message_lost, state=Job.State.QUEUED, run_after__lte=now)
     for waiting in due.order_by("run_after")[:100]:
-        if due.filter(pk=waiting.pk).update(woken_at=now):
-            wake(waiting)
+        if due.filter(pk=waiting.pk).update(woken_at=now) and not wake(waiting):
+            # The broker is down. Try again at the next sweep, not a whole lease later.
+            Job.objects.filter(pk=waiting.pk).update(woken_at=None)
+            return
 
 
 def queue_scheduled_jobs() -> None:

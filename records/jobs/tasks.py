@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import os
 import threading
 import time
 from typing import Any
@@ -20,25 +21,37 @@ SWEEPS_PER_SCHEDULE_CHECK = 15
 
 @shared_task(name="run_job")
 def run_job(job_id: str) -> None:
-    runner.run(job_id)
+    try:
+        if runner.run(job_id):
+            # A job with the same key may have been waiting for this one.
+            sweep.wake_due_jobs()
+    except Exception:
+        # Celery would log the error's text, which can quote data.
+        logger.exception("The state of job %s could not be stored; the sweep will see to it", job_id)
 
 
 @worker_ready.connect
 def _start_sweeping(sender: Any, **_signal: Any) -> None:
     queues = sorted(queue.name for queue in sender.task_consumer.queues)
-    threading.Thread(target=_sweep_forever, args=(sender.hostname, queues), daemon=True).start()
+    # This process forks the pool's children. One that inherited an open SQLite connection would believe
+    # that it held the connection's locks, so a fork waits for the sweep to close it.
+    sweeping = threading.Lock()
+    os.register_at_fork(
+        before=sweeping.acquire, after_in_parent=sweeping.release, after_in_child=sweeping.release
+    )
+    threading.Thread(target=_sweep_forever, args=(sender.hostname, queues, sweeping), daemon=True).start()
 
 
-def _sweep_forever(worker_name: str, queues: list[str]) -> None:
+def _sweep_forever(worker_name: str, queues: list[str], sweeping: threading.Lock) -> None:
     for turn in itertools.count():
-        try:
-            if turn % SWEEPS_PER_SCHEDULE_CHECK == 0:
-                sweep.report_alive(worker_name, queues)
-                sweep.queue_scheduled_jobs()
-            sweep.sweep()
-        except Exception:
-            logger.exception("The sweep failed and will run again")
-        finally:
-            # This process forks the pool's children, which must not inherit an open connection.
-            connection.close()
+        with sweeping:
+            try:
+                if turn % SWEEPS_PER_SCHEDULE_CHECK == 0:
+                    sweep.report_alive(worker_name, queues)
+                    sweep.queue_scheduled_jobs()
+                sweep.sweep()
+            except Exception:
+                logger.exception("The sweep failed and will run again")
+            finally:
+                connection.close()
         time.sleep(SWEEP_SECONDS)

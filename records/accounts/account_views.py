@@ -1,0 +1,71 @@
+"""A user's own password, second factor and API tokens."""
+
+from base64 import b32encode
+from textwrap import wrap
+
+import segno
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.forms import PasswordChangeForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from records.accounts import audit, tokens, two_factor
+from records.accounts.access import staff
+from records.accounts.forms import TokenForm, TwoFactorForm
+from records.ui.forms import posted, refusals_shown_on
+
+
+def account(request: HttpRequest) -> HttpResponse:
+    user = staff(request)
+    form = PasswordChangeForm(user, posted(request))
+    if form.is_valid():
+        update_session_auth_hash(request, form.save())
+        audit.record(user, "user.password_changed", user)
+        messages.success(request, _("Your password has been changed."))
+        return redirect("accounts:account")
+    return render(request, "accounts/account.html", {"form": form, "two_factor": two_factor.is_on(user)})
+
+
+def two_factor_settings(request: HttpRequest) -> HttpResponse:
+    user = staff(request)
+    is_on = two_factor.is_on(user)
+    form = TwoFactorForm(user, posted(request))
+    context: dict[str, object] = {"form": form, "is_on": is_on}
+    if not is_on:
+        device = two_factor.begin_setup(user)
+        context["qr_code"] = segno.make(device.config_url).svg_data_uri(scale=4, light="white")
+        context["key"] = " ".join(wrap(b32encode(device.bin_key).decode(), 4))
+    if form.is_valid():
+        with refusals_shown_on(form, "code"):
+            two_factor.check_code(user, form.cleaned_data["code"])
+            if is_on:
+                two_factor.turn_off(user, by=user)
+            else:
+                two_factor.turn_on(user, password=form.cleaned_data["password"])
+                update_session_auth_hash(request, user)
+            messages.success(
+                request, _("Two-factor sign-in is off.") if is_on else _("Two-factor sign-in is on.")
+            )
+            return redirect("accounts:account")
+    return render(request, "accounts/two_factor.html", context)
+
+
+def token_list(request: HttpRequest) -> HttpResponse:
+    user = staff(request)
+    form, secret = TokenForm(posted(request)), ""
+    if form.is_valid():
+        form, secret = TokenForm(), tokens.issue(user, **form.cleaned_data, by=user)
+    return render(
+        request, "accounts/tokens.html", {"form": form, "secret": secret, "tokens": user.api_tokens.all()}
+    )
+
+
+@require_POST
+def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
+    user = staff(request)
+    tokens.revoke(get_object_or_404(user.api_tokens, pk=token_id), by=user)
+    messages.success(request, _("The token no longer works."))
+    return redirect("accounts:tokens")

@@ -1,0 +1,111 @@
+"""Requests that are too large or too frequent are refused before any work is done on them."""
+
+import logging
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from http import HTTPStatus
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+from django.utils.translation import gettext as _
+
+from records.accounts.tokens import bearer_of
+from records.outages import is_disk_full, is_outage
+
+logger = logging.getLogger(__name__)
+
+VISITORS_PER_ADDRESS = 5
+"""An office or a classroom shares an address, which may send as much as this many visitors at full rate."""
+SIGN_INS_PER_MINUTE = 60
+OUTAGE_RETRY_SECONDS = 5
+
+
+class ProxyMiddleware(MiddlewareMixin):
+    """Puts the client's address in REMOTE_ADDR, where every limit by address reads it."""
+
+    def process_request(self, request: HttpRequest) -> None:
+        # Each proxy appends the address that it saw. Anything before those came from the client.
+        forwarded = request.headers.get("X-Forwarded-For")
+        if forwarded and settings.PROXIES:
+            request.META["REMOTE_ADDR"] = forwarded.split(",")[-settings.PROXIES :][0].strip()
+
+
+def refusal(request: HttpRequest, status: HTTPStatus, cause: str, retry_after: int = 0) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        response: HttpResponse = JsonResponse({"detail": cause}, status=status)
+    else:
+        response = render(None, "400.html", {"exception": cause}, status=status)
+    if retry_after:
+        response["Retry-After"] = str(retry_after)
+    return response
+
+
+class RateLimitMiddleware:
+    """Counts in this process's memory, so a flood never reaches the database."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+        self.lock = threading.Lock()
+        self.minute_ends = 0.0
+        self.counts: Counter[int] = Counter()
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        if settings.REQUESTS_PER_MINUTE and not self._admit(request):
+            wait = max(int(self.minute_ends - time.monotonic()), 0) + 1
+            cause = _("Too many requests. Try again in %(seconds)d seconds.") % {"seconds": wait}
+            return refusal(request, HTTPStatus.TOO_MANY_REQUESTS, cause, wait)
+        return self.get_response(request)
+
+    def _admit(self, request: HttpRequest) -> bool:
+        address = request.META["REMOTE_ADDR"]
+        # A witness or a crowd worker is known by the key in their path.
+        visitor = (
+            request.headers.get("Authorization")
+            or request.COOKIES.get(settings.SESSION_COOKIE_NAME)
+            or request.path
+        )
+        limits = {
+            hash((address, visitor)): settings.REQUESTS_PER_MINUTE,
+            hash(address): settings.REQUESTS_PER_MINUTE * VISITORS_PER_ADDRESS,
+        }
+        if request.method == "POST" and request.path.startswith("/sign-in/"):
+            limits[hash((address,))] = SIGN_INS_PER_MINUTE
+        with self.lock:
+            if time.monotonic() >= self.minute_ends:
+                self.minute_ends, self.counts = time.monotonic() + 60, Counter()
+            if any(self.counts[key] >= limit for key, limit in limits.items()):
+                return False
+            self.counts.update(limits.keys())
+            return True
+
+
+class RequestLimitMiddleware(MiddlewareMixin):
+    """Decides from the headers, because the CSRF check would first write a whole upload to the disk."""
+
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+            return refusal(request, HTTPStatus.BAD_REQUEST, _("The address holds a null character."))
+        length = int(request.META.get("CONTENT_LENGTH") or 0)
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        if length > limit and request.content_type == "multipart/form-data":
+            if not (request.user.is_authenticated or bearer_of(request)):
+                return refusal(request, HTTPStatus.REQUEST_ENTITY_TOO_LARGE, _("Sign in to upload files."))
+            limit = settings.MAX_UPLOAD_BYTES
+        if length > limit:
+            cause = _("The request is larger than %(limit)s MB.") % {"limit": f"{limit // 10**6:,}"}
+            return refusal(request, HTTPStatus.REQUEST_ENTITY_TOO_LARGE, cause)
+        return None
+
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if not is_outage(exception):
+            return None
+        logger.error("A request met an outage", exc_info=exception)
+        if is_disk_full(exception):
+            cause = _("The server's disk is full. What was saved before is safe. Tell an administrator.")
+        else:
+            cause = _("The database or file store is not answering. Try again in a moment.")
+        return refusal(request, HTTPStatus.SERVICE_UNAVAILABLE, cause, OUTAGE_RETRY_SECONDS)

@@ -1,0 +1,131 @@
+"""PostgreSQL, Redis and S3 servers on loopback that live as long as a `with` block.
+
+`python -m tests.services COMMAND...` runs the command with SEMFACE_DATABASE_URL set to a fresh cluster.
+"""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import psycopg
+import redis
+
+from tests import needs
+
+LOOPBACK = "127.0.0.1"
+DEBIAN_POSTGRESQL = Path("/usr/lib/postgresql")
+
+
+def free_port():
+    with socket.create_server((LOOPBACK, 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_for(condition, seconds=120, ignoring=()):
+    """The condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            if value := condition():
+                return value
+        except ignoring:
+            pass
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Waited {seconds} s in vain.")
+        time.sleep(0.05)
+
+
+class PostgreSQL:
+    def __init__(self, port):
+        self.port = port
+
+    def url(self, database="postgres"):
+        return f"postgresql://semface@{LOOPBACK}:{self.port}/{database}"
+
+    def new_database(self, name):
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+
+@contextmanager
+def postgresql():
+    initdb = Path(needs.program("initdb", *map(str, DEBIAN_POSTGRESQL.glob("*/bin/initdb")))).resolve()
+    with tempfile.TemporaryDirectory(prefix="semface-postgresql-") as folder:
+        options = {"cwd": folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        if os.geteuid() == 0:
+            # PostgreSQL refuses to run as root.
+            shutil.chown(folder, "nobody")
+            options["user"] = "nobody"
+        settings = ["--auth=trust", "--username=semface", "--encoding=UTF8", "--no-locale", "--no-sync"]
+        subprocess.run([initdb, *settings, "data"], check=True, **options)
+        server = PostgreSQL(free_port())
+        address = ["-h", LOOPBACK, "-p", str(server.port), "-k", ""]
+        process = subprocess.Popen([initdb.with_name("postgres"), "-D", "data", "-F", *address], **options)
+        try:
+            wait_for(lambda: psycopg.connect(server.url()), ignoring=psycopg.OperationalError).close()
+            yield server
+        finally:
+            process.send_signal(signal.SIGINT)
+            process.wait()
+
+
+class Redis:
+    """It saves nothing, so every message is lost when it is killed."""
+
+    def __init__(self):
+        self.port = free_port()
+        self.url = f"redis://{LOOPBACK}:{self.port}/0"
+        self.client = redis.Redis(LOOPBACK, self.port)
+
+    def start(self):
+        options = ["--bind", LOOPBACK, "--port", str(self.port), "--save", ""]
+        self.process = subprocess.Popen([needs.program("redis-server"), *options], stdout=subprocess.DEVNULL)
+        wait_for(self.client.ping, ignoring=redis.ConnectionError)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_error):
+        self.kill()
+
+
+@contextmanager
+def s3():
+    """The environment that points SemFace at an empty bucket."""
+    import boto3
+    from moto.server import ThreadedMotoServer
+
+    server = ThreadedMotoServer(LOOPBACK, 0, verbose=False)
+    server.start()
+    endpoint = f"http://{LOOPBACK}:{server.get_host_and_port()[1]}"
+    keys = {"aws_access_key_id": "testing", "aws_secret_access_key": "testing"}
+    try:
+        boto3.client("s3", "us-east-1", endpoint_url=endpoint, **keys).create_bucket(Bucket="faces")
+        yield {
+            "SEMFACE_S3_BUCKET": "faces",
+            "SEMFACE_S3_ENDPOINT": endpoint,
+            "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+            **{name.upper(): value for name, value in keys.items()},
+        }
+    finally:
+        server.stop()
+
+
+if __name__ == "__main__":
+    with postgresql() as cluster:
+        status = subprocess.call(sys.argv[1:], env={**os.environ, "SEMFACE_DATABASE_URL": cluster.url()})
+    sys.exit(status)
