@@ -1,6 +1,11 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from semface_site.operations import views
 
 app_name = "operations"
 
-urlpatterns: list[URLPattern] = []
-api_urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("health/", views.health, name="health"),
+    path("health/all/", views.health_of_all, name="health_of_all"),
+    path("metrics/", views.metrics, name="metrics"),
+]

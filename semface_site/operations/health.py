@@ -1,0 +1,58 @@
+"""Whether each part of the installation works."""
+
+import logging
+import shutil
+from collections.abc import Callable
+
+from django.conf import settings
+from django.core.files.storage import default_storage
+
+from records.accounts.models import User
+from records.jobs.models import Queue
+from records.jobs.sweep import live_workers
+from semface_site.celery import app
+
+logger = logging.getLogger(__name__)
+
+LOW_DISK_BYTES = 500_000_000
+
+
+def free_disk_bytes() -> int:
+    return shutil.disk_usage(settings.HOME).free
+
+
+def _database() -> bool:
+    User.objects.exists()
+    return True
+
+
+def _storage() -> bool:
+    default_storage.exists("health")
+    return True
+
+
+def _broker() -> bool:
+    with app.connection_for_write() as broker:
+        broker.ensure_connection(max_retries=0)
+    return True
+
+
+def _workers() -> bool:
+    return {queue for worker in live_workers() for queue in worker.queues} >= set(Queue.values)
+
+
+PARTS: dict[str, Callable[[], bool]] = {
+    "database": _database,
+    "storage": _storage,
+    "broker": _broker,
+    "workers": _workers,
+    "disk": lambda: free_disk_bytes() > LOW_DISK_BYTES,
+}
+
+
+def is_healthy(part: str) -> bool:
+    try:
+        return PARTS[part]()
+    except Exception as error:
+        logger.warning("The health check of the %s failed: %s", part, type(error).__name__)
+        return False
