@@ -3,6 +3,7 @@
 import numpy as np
 
 from semface_core.types import Floats, Image
+from semface_core.vision.packs import unit
 
 CUES = 7
 SHARPNESS = 0
@@ -28,3 +29,17 @@ def measure(crop: Image) -> Floats:
             flat = float((cv2.blur(edges, (5, 5)) < 0.02 * contrast).mean())
         level = cv2.pyrDown(level)
     return np.array([*np.log([*detail, brightness, contrast]), flat], np.float32)
+
+
+def pattern(crop: Image) -> Floats:
+    """The directions of the crop's coarse edges, as a unit vector.
+
+    It outlasts blur, changing light and a passing obstacle, so it shows that a shot goes on when the
+    face itself is too poor to know. It says little about who the face is.
+    """
+    import cv2
+
+    coarse = np.log(cv2.resize(crop, (16, 16), interpolation=cv2.INTER_AREA) + np.float32(8))
+    edges = np.concatenate([np.diff(coarse, axis=0)[:, 1:], np.diff(coarse, axis=1)[1:]], axis=-1)
+    edges /= np.sqrt((edges**2).sum(axis=-1, keepdims=True) + 1e-3)
+    return unit(edges.ravel())

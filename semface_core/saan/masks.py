@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from semface_core.types import Floats, Ints
 
+TEACHER_STEPS = 5000
+
 
 def threshold_mask(unit: Floats, threshold: float) -> NDArray[np.bool_]:
     """Which pairs of frames show one person, going by the cosine of these unit vectors."""
@@ -31,7 +33,7 @@ def select_component(labels: Ints, strategy: Literal["highest_norm", "biggest"])
     return np.flatnonzero(labels == (0 if strategy == "highest_norm" else np.bincount(labels).argmax()))
 
 
-def teacher_forcing(step: int, decay_steps: int = 5000) -> float:
+def teacher_forcing(step: int, decay_steps: int = TEACHER_STEPS) -> float:
     """The chance that a training step uses the true mask: a cosine decay to zero (section 4.3)."""
     return (1 + math.cos(math.pi * min(step / decay_steps, 1))) / 2
 

@@ -1,13 +1,15 @@
 """The network of section 3.2 and the loss of section 4.3. Tracks are (tracks, frames, components)."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from semface_core.saan.cues import CUES
+from semface_core.types import Arrays, Floats
 
 _AGREEMENT_CUES = 5
 
@@ -19,7 +21,7 @@ class Architecture:
     width: int = 64
     """Of the encoder. With 0, it reads the features as they are and is as wide as they."""
     hidden: int = 128
-    component_wise: bool = True
+    component_wise: bool = False
     cues: bool = True
     """Also give it each frame's sharpness and exposure, and its agreement with the other frames."""
     attention_dropout: float = 0.0
@@ -34,7 +36,6 @@ PAPER = Architecture(
     heads=4,
     width=0,
     hidden=2048,
-    component_wise=False,
     cues=False,
     attention_dropout=0.3,
     relu_dropout=0.4,
@@ -93,6 +94,25 @@ class Saan(nn.Module):
         scores = self.score(self.norm(hidden)).float()
         weights = scores.masked_fill(~present[..., None], -math.inf).softmax(dim=1)
         return (features * weights).sum(dim=1), weights
+
+    @torch.no_grad()
+    def pool(self, features: Floats, cues: Floats) -> tuple[Floats, Floats]:
+        """Templates of tracks of one length, and each frame's weight (the mean over components)."""
+        self.eval()
+        present = torch.ones(features.shape[:2], dtype=torch.bool)
+        templates, weights = self(torch.tensor(features).float(), torch.tensor(cues).float(), present)
+        return templates.numpy(), weights.mean(dim=-1).numpy()
+
+    def to_arrays(self) -> Arrays:
+        shape = {f"shape.{name}": np.array(value) for name, value in vars(self.architecture).items()}
+        return shape | {name: values.numpy() for name, values in self.state_dict().items()}
+
+    @classmethod
+    def from_arrays(cls, stored: Arrays) -> "Saan":
+        shape = {field.name: stored[f"shape.{field.name}"].item() for field in fields(Architecture)}
+        network = cls(len(stored["feature_mean"]), Architecture(**shape))
+        network.load_state_dict({name: torch.tensor(stored[name]) for name in network.state_dict()})
+        return network
 
 
 def _block(width: int, architecture: Architecture) -> nn.Module:

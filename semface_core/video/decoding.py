@@ -12,6 +12,7 @@ from av.video.reformatter import VideoReformatter
 
 from semface_core.errors import RefusedInputError
 from semface_core.types import Image
+from semface_core.video.people import clock
 
 FORMATS = "MP4, MOV, MKV, WebM, AVI, MPEG or GIF"
 # FFmpeg picks a demuxer by content, and its playlist demuxers (hls, concat, dash) open whatever the file
@@ -22,6 +23,8 @@ _CONFINED = {
 }
 _CLOCK_JUMP_S = 10.0
 """In MPEG streams a longer step is a restart of the recorder's clock; ffmpeg's dts_delta_threshold."""
+LONGEST_SIDE = 3840
+"""Larger frames are reduced to this."""
 _MISSING_END_S = 0.5
 _GIF_TRAILER = b"\0;"
 
@@ -35,11 +38,6 @@ class Limits:
 
 
 LIMITS = Limits()
-
-
-def clock(seconds: float) -> str:
-    minutes, tenths = divmod(round(seconds * 10), 600)
-    return f"{minutes}:{tenths / 10:04.1f}"
 
 
 @dataclass(frozen=True)
@@ -203,7 +201,7 @@ class Clip:
             return self._data_until < self._stream.frames * self._stream.time_base - _MISSING_END_S
         return any(entry.pos + entry.size > self._size for entry in self._stream.index_entries[-1:])
 
-    def size_within(self, longest_side: int) -> tuple[int, int]:
+    def size_within(self, longest_side: int = LONGEST_SIDE) -> tuple[int, int]:
         scale = min(1, longest_side / max(self.width, self.height))
         return max(round(self.width * scale), 2), max(round(self.height * scale), 2)
 

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from semface_core.errors import RefusedInputError
-from semface_core.video.decoding import Clip, Limits, clock
+from semface_core.video.decoding import Clip, Limits
+from semface_core.video.people import clock
 from semface_core.video.preview import Preview
 from tests.video.clips import counting, encode
 

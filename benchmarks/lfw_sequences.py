@@ -1,0 +1,83 @@
+"""Sequences of 2 to 64 people, as the faces that a perfect detector would give to the tracker."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from semface_core.saan import cues
+from semface_core.saan.filming import film
+from semface_core.saan.footage import SHOT_FRAMES
+from semface_core.video.analysis import outline
+from semface_core.video.grouping import group
+from semface_core.video.sightings import Sighting
+from semface_core.video.tracking import Tracker
+
+STEP_S = 0.2
+KINDS = ("one after another", "up to three at once", "returning, same photo", "returning, another photo")
+
+
+@dataclass(frozen=True)
+class Sequence:
+    """A row per face, in order of time."""
+
+    step: np.ndarray
+    boxes: np.ndarray
+    features: np.ndarray
+    cues: np.ndarray
+    patterns: np.ndarray
+    people: np.ndarray
+
+
+def compose(people, embedder, kind, rng):
+    """Scenes joined by hard cuts. The next face appears where the last one was, so place is no clue."""
+    shots = []
+    for person in rng.choice(len(people), rng.integers(2, 65), replace=False):
+        count = rng.choice([1, 2, 3], p=[0.6, 0.3, 0.1]) if kind.startswith("returning") else 1
+        photos = rng.permutation(len(people[person]))
+        for photo in np.resize(photos if kind.endswith("another photo") else photos[0], count):
+            shots.append((person, film(people[person][photo], SHOT_FRAMES, rng)))
+    waiting = [shots[index] for index in rng.permutation(len(shots))]
+    faces, step = [], 0
+    while waiting:
+        scene, size = {}, 1 if kind == KINDS[0] else rng.integers(1, 4)
+        while waiting and len(scene) < size and waiting[-1][0] not in scene:
+            scene.update([waiting.pop()])
+        for frame in range(SHOT_FRAMES):
+            for place, (person, shot) in enumerate(scene.items()):
+                box = np.tile(rng.normal([200 * place, 0], 5), 2) + np.array([0, 0, 100, 100])
+                faces.append((step, box, shot[frame], person))
+            step += 1
+    steps, boxes, crops, owners = map(np.array, zip(*faces, strict=True))
+    measured = (np.array(list(map(measure, crops))) for measure in (cues.measure, cues.pattern))
+    return Sequence(steps, boxes, embedder.embed(crops), *measured, owners)
+
+
+def track_and_group(sequence, aggregator):
+    """The product's tracker and grouping. Returns a label per face."""
+    tracker, tracks, track_of = Tracker(aggregator.calibration), [], {}
+    for step in np.unique(sequence.step):
+        time, sightings = step * STEP_S, []
+        for row in np.flatnonzero(sequence.step == step):
+            face = sequence.features[row], sequence.cues[row], sequence.patterns[row]
+            sightings.append(Sighting(time, time + STEP_S, sequence.boxes[row], 40, 0, *face))
+        tracks += tracker.update(time, sightings)
+        for track in tracker.live:
+            if track.end > time + STEP_S / 2:
+                row = np.flatnonzero(
+                    (sequence.step == step) & (sequence.boxes == track.last.box).all(axis=1)
+                )[0]
+                track_of[row] = track
+    tracks += tracker.live
+    number = dict(
+        zip(tracks, group([outline(t, aggregator) for t in tracks], aggregator.calibration), strict=True)
+    )
+    return np.array([number[track_of[row]] for row in range(len(sequence.step))])
+
+
+def errors(people, labels):
+    """The error in the number of people, and the shares of people who are mixed with another, or split."""
+    table = np.zeros((people.max() + 1, labels.max() + 1), bool)
+    table[people, labels] = True
+    table = table[table.any(axis=1)]
+    mixed = table[:, table.sum(axis=0) > 1].any(axis=1)
+    return abs(table.shape[1] - len(table)) / len(table), mixed.mean(), (table.sum(axis=1) > 1).mean()
