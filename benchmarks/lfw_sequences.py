@@ -4,13 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from benchmarks.lfw_tracks import People
 from semface_core.saan import cues
+from semface_core.saan.aggregator import Aggregator
 from semface_core.saan.filming import film
 from semface_core.saan.footage import SHOT_FRAMES
 from semface_core.video.analysis import outline
 from semface_core.video.grouping import group
 from semface_core.video.sightings import Sighting
 from semface_core.video.tracking import Tracker
+from semface_core.vision.embedder import Embedder
 
 STEP_S = 0.2
 KINDS = ("one after another", "up to three at once", "returning, same photo", "returning, another photo")
@@ -28,7 +31,7 @@ class Sequence:
     people: np.ndarray
 
 
-def compose(people, embedder, kind, rng):
+def compose(people: People, embedder: Embedder, kind: str, rng: np.random.Generator) -> Sequence:
     """Scenes joined by hard cuts. The next face appears where the last one was, so place is no clue."""
     shots = []
     for person in rng.choice(len(people), rng.integers(2, 65), replace=False):
@@ -52,7 +55,7 @@ def compose(people, embedder, kind, rng):
     return Sequence(steps, boxes, embedder.embed(crops), *measured, owners)
 
 
-def track_and_group(sequence, aggregator):
+def track_and_group(sequence: Sequence, aggregator: Aggregator) -> np.ndarray:
     """The product's tracker and grouping. Returns a label per face."""
     tracker, tracks, track_of = Tracker(aggregator.calibration), [], {}
     for step in np.unique(sequence.step):
@@ -74,7 +77,7 @@ def track_and_group(sequence, aggregator):
     return np.array([number[track_of[row]] for row in range(len(sequence.step))])
 
 
-def errors(people, labels):
+def errors(people: np.ndarray, labels: np.ndarray) -> tuple[float, float, float]:
     """The error in the number of people, and the shares of people who are mixed with another, or split."""
     table = np.zeros((people.max() + 1, labels.max() + 1), bool)
     table[people, labels] = True

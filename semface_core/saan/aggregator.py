@@ -55,11 +55,15 @@ def aggregator_for(pack: str) -> Aggregator:
     own = own_weights(pack)
     for path in (own, _SHIPPED / own.name):
         if path.is_file():
-            return _read(path, path.stat().st_mtime_ns)
+            return read_aggregator(path)
     # Under ArcFace-style models strangers score about 0, so one known threshold fixes the whole tail.
     spread = np.arctanh(packs.thresholds(pack).same_person) / np.arctanh(Strangers(0, 1).reached_by(1e-3))
     strangers = Strangers(0.0, float(spread))
     return Aggregator(Calibration(strangers, Space.plain(), strangers, strangers), {})
+
+
+def read_aggregator(path: Path) -> Aggregator:
+    return _read(path, path.stat().st_mtime_ns)
 
 
 @cache
