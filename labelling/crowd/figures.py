@@ -130,7 +130,9 @@ def attribute_charts(scales: Sequence[Scale]) -> list[SafeString]:
             x_label=_("Labelled faces in the largest connected group"),
             **PERCENT,
         ),
-        bar_chart(_("Labels"), per_attribute([scale.labels for scale in scales]), value_format="{:,.0f}"),
+        bar_chart(
+            _("Labels that count"), per_attribute([scale.labels for scale in scales]), value_format="{:,.0f}"
+        ),
     ]
 
 

@@ -11,12 +11,13 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 import numpy as np
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 
+from labelling.crowd import bulk
 from labelling.crowd.formats import read_rows
 from labelling.crowd.jobs import request_ratings
-from labelling.crowd.labels import integer_columns, numbered
+from labelling.crowd.labels import numbered
 from labelling.crowd.models import Comparison, Worker
 from records.accounts import audit
 from records.accounts.models import User
@@ -29,11 +30,14 @@ from semface_core.attributes import COLUMN, KEYS
 from semface_core.errors import RefusedInputError
 from semface_core.types import Comparisons, Ints
 
+FIELDS = ("worker", "attribute", "left", "right", "outcome")
 SIDES = {"left": 1, "right": -1}
 UNDECIDED = {"", "tie", "draw", "same", "equal", "none", "unsure", "not_sure", "can't_tell", "cant_tell"}
 NOT_EVIDENCE = ("inferred", "predicted")
 SHOWN_PROBLEMS = 10
 ROWS_PER_INSERT = 5000
+MAX_COMPARISONS = 3_000_000
+"""On SQLite, every other writer waits while a file is stored, and gives up after a minute."""
 _PLATFORM_ID = re.compile(r"[0-9a-fA-F]{24}|[0-9a-fA-F]{32}|A[0-9A-Z]{9,20}|.+@.+")
 _UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")
 
@@ -131,6 +135,8 @@ def _parse(gallery: Gallery, data: bytes, default_attribute: str, progress: Prog
 
     unit, rows = read_rows(data)
     for number, (left, right, attribute, worker, label, winner, source, excluded) in rows:
+        if len(numbers) == MAX_COMPARISONS * len(FIELDS):
+            raise RefusedInputError(f"The file has more than {MAX_COMPARISONS:,} comparisons. Split it.")
         if number % 50_000 == 0:
             progress(0, 0, f"Read {number:,} rows")
         if source and key(source) in NOT_EVIDENCE:
@@ -187,7 +193,7 @@ def _worker(name: str, source: str, excluded: str) -> Worker:
 
 
 def _store(gallery: Gallery, batch: _Batch, dry_run: bool, by: User | None, progress: Progress) -> Report:
-    with nullcontext() if dry_run else transaction.atomic():
+    with bulk.large_cache(), nullcontext() if dry_run else transaction.atomic():
         if not dry_run:
             # Two imports of one file must not both find its rows new.
             Gallery.objects.select_for_update(no_key=True).get(pk=gallery.pk)
@@ -242,9 +248,7 @@ def _is_new(gallery: Gallery, workers: list[Worker], rows: Ints) -> np.ndarray:
     pks = np.array([worker.pk or 0 for worker in workers], np.int64)
     if not pks.any():
         return np.ones(len(rows), bool)
-    stored = integer_columns(gallery.comparisons.all(), "worker", "attribute", "left", "right", "outcome")[
-        1:
-    ].T
+    stored = bulk.integer_columns(gallery.comparisons.all(), *FIELDS)[1:].T
     stored[:, 0] = numbered(stored[:, 0], pks[pks > 0])
     stored = stored[stored[:, 0] >= 0]
     stored[:, 0] = np.flatnonzero(pks)[stored[:, 0]]
@@ -264,19 +268,8 @@ def _is_new(gallery: Gallery, workers: list[Worker], rows: Ints) -> np.ndarray:
 
 
 def _insert(gallery: Gallery, rows: Ints, progress: Progress) -> None:
-    """Plain SQL is many times faster than `bulk_create`, and other writers wait while this runs."""
-    fields = ("worker", "attribute", "left", "right", "outcome", "gallery", "created_at")
-    columns = ", ".join(connection.ops.quote_name(Comparison._meta.get_field(name).column) for name in fields)
-    now = connection.ops.adapt_datetimefield_value(timezone.now())
-    with connection.cursor() as cursor:
-        for start in range(0, len(rows), ROWS_PER_INSERT):
-            progress(start, len(rows), "Storing")
-            values = ",".join(
-                f"({w},{a},{left},{right},{o})"
-                for w, a, left, right, o in rows[start : start + ROWS_PER_INSERT].tolist()
-            )
-            table = Comparison._meta.db_table
-            cursor.execute(
-                f"INSERT INTO {table} ({columns}) SELECT *, %s, %s FROM (VALUES {values}) AS v",
-                [gallery.pk, now],
-            )
+    now = timezone.now()
+    for start in range(0, len(rows), ROWS_PER_INSERT):
+        progress(start, len(rows), "Storing")
+        columns = dict(zip(FIELDS, rows[start : start + ROWS_PER_INSERT].T, strict=True))
+        bulk.insert(Comparison, columns, gallery=gallery.pk, created_at=now)

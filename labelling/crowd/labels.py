@@ -3,19 +3,15 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
-from django.db import connection
-from django.db.models import QuerySet
 
-from labelling.crowd.models import Comparison, Worker
+from labelling.crowd.bulk import integer_columns
+from labelling.crowd.models import Worker
 from records.gallery.models import Gallery
 from semface_core.attributes import KEYS
 from semface_core.ratings.reliability import weighted
 from semface_core.types import Comparisons, Ints
-
-ROWS_PER_READ = 100_000
 
 
 @dataclass(frozen=True)
@@ -53,9 +49,8 @@ def load(gallery: Gallery, *, only_counting: bool = False) -> StoredLabels:
         gallery.comparisons.all(), "attribute", "worker", "outcome", "left", "right"
     )
     # Read second, so that no label is newer than the list of workers.
-    workers = list(gallery.workers.real().order_by("pk"))
-    worker = numbered(worker, [each.pk for each in workers if each.weight or not only_counting])
-    workers = [each for each in workers if each.weight or not only_counting]
+    workers = [each for each in gallery.workers.real().order_by("pk") if each.weight or not only_counting]
+    worker = numbered(worker, [each.pk for each in workers])
     left, right = ends
     if stand_ins := _stand_ins(gallery):
         replaced, people = np.array(stand_ins).T
@@ -70,19 +65,6 @@ def load(gallery: Gallery, *, only_counting: bool = False) -> StoredLabels:
     rows = {key: group for key, group in zip(KEYS, groups, strict=True) if len(group)}
     by_attribute = {key: labels.select(group) for key, group in rows.items()}
     return StoredLabels(subject_pks, workers, by_attribute, {key: pk[group] for key, group in rows.items()})
-
-
-def integer_columns(rows: QuerySet[Comparison], *fields: str) -> Ints:
-    """The primary key and these fields, an array each, in order of key. Several times faster than the ORM."""
-    parts, last, width = [], 0, len(fields) + 1
-    with connection.cursor() as cursor:
-        while True:
-            page = rows.filter(pk__gt=last).order_by("pk").values_list("pk", *fields)[:ROWS_PER_READ]
-            cursor.execute(*page.query.sql_with_params())
-            parts.append(np.fromiter(chain.from_iterable(cursor.fetchall()), np.int64).reshape(-1, width).T)
-            if parts[-1].shape[1] < ROWS_PER_READ:
-                return np.concatenate(parts, axis=1)
-            last = int(parts[-1][0, -1])
 
 
 def numbered(pks: Ints, among: Sequence[int] | Ints) -> Ints:

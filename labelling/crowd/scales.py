@@ -8,6 +8,7 @@ from datetime import timedelta
 import numpy as np
 from django.db import transaction
 
+from labelling.crowd import bulk
 from labelling.crowd.assessment import assess_workers
 from labelling.crowd.labels import load, numbered
 from labelling.crowd.models import Rating, Scale, Study
@@ -122,20 +123,11 @@ def _store(scale: Scale, subject_pks: Ints, values: Floats) -> None:
         scale.ratings.filter(subject__in=gone.tolist()).delete()
     # Short transactions, so that workers' answers never wait long for SQLite's one writer.
     for rows in _in_parts(np.flatnonzero(changed)):
-        ratings = [
-            Rating(scale=scale, subject_id=pk, **dict(zip(TOLERANCES, numbers, strict=True)))
-            for pk, numbers in zip(subject_pks[rows].tolist(), values[rows].tolist(), strict=True)
-        ]
         with transaction.atomic():
-            alive = set(
-                Subject.objects.filter(pk__in=subject_pks[rows].tolist()).values_list("pk", flat=True)
-            )
-            Rating.objects.bulk_create(
-                [rating for rating in ratings if rating.subject_id in alive],
-                update_conflicts=True,
-                update_fields=list(TOLERANCES),
-                unique_fields=["scale", "subject"],
-            )
+            alive = Subject.objects.filter(pk__in=subject_pks[rows].tolist()).values_list("pk", flat=True)
+            if len(kept := rows[np.isin(subject_pks[rows], list(alive))]):
+                columns = {"subject": subject_pks[kept], **dict(zip(TOLERANCES, values[kept].T, strict=True))}
+                bulk.insert(Rating, columns, replacing=("scale", "subject"), scale=scale.pk)
 
 
 def _in_parts(numbers: Ints) -> list[Ints]:

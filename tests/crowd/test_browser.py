@@ -24,7 +24,9 @@ def pass_tutorial(page):
     page.get_by_role("button", name="Start").click()
 
 
-def test_a_worker_on_a_phone_loses_no_answer_and_the_researcher_sees_them(rated_gallery, open_page, researcher):
+def test_a_worker_on_a_phone_loses_no_answer_and_the_researcher_sees_them(
+    rated_gallery, open_page, researcher
+):
     study = open_study(rated_gallery, batch_size=6, batch_pay=Decimal("0.60"), budget=Decimal("6"))
     page = open_page(viewport=PHONE)
     page.goto(f"/crowd/join/{study.key}/")
@@ -54,7 +56,9 @@ def test_a_worker_on_a_phone_loses_no_answer_and_the_researcher_sees_them(rated_
     desk = open_page(researcher)
     desk.goto(f"/galleries/{rated_gallery.pk}/labels/import/")
     rows = b"worker,attribute,left,right,label\nann,nose_width,ref-00,ref-01,ref-01\n"
-    desk.get_by_label("File", exact=True).set_input_files({"name": "a.csv", "mimeType": "text/csv", "buffer": rows})
+    desk.get_by_label("File", exact=True).set_input_files(
+        {"name": "a.csv", "mimeType": "text/csv", "buffer": rows}
+    )
     for button, report in (("Check the file", "Would add 1"), ("Import", "Added 1")):
         desk.get_by_role("button", name=button).click()
         desk.get_by_text(report).wait_for()

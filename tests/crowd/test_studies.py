@@ -121,7 +121,7 @@ def test_labels_follow_a_merged_name_and_skip_a_restricted_person(gallery, subje
 
 def test_labels_are_read_whole_across_pages(gallery, subjects, monkeypatch):
     simulate_crowd(gallery, subjects, count=30)
-    monkeypatch.setattr("labelling.crowd.labels.ROWS_PER_READ", 20)
+    monkeypatch.setattr("labelling.crowd.bulk.ROWS_PER_READ", 20)
     assert sum(map(len, training_labels(gallery)[1].values())) == 60
 
 
