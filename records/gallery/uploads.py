@@ -52,7 +52,7 @@ def finish_enrolment(enrolment: Enrolment, progress: Progress) -> None:
 
     with ExitStack() as archives:
         uploads = enrolment.uploads.order_by("pk")
-        entries = [entry for upload in uploads for entry in _entries(upload, enrolment.role, archives)]
+        entries = [entry for upload in uploads for entry in entries_of(upload, enrolment.role, archives)]
         if enrolment.subject_name:
             entries = [replace(entry, subject=clean_name(enrolment.subject_name)) for entry in entries]
         enrol(enrolment.gallery, entries, by=enrolment.created_by, report=report, progress=progress)
@@ -61,7 +61,7 @@ def finish_enrolment(enrolment: Enrolment, progress: Progress) -> None:
         Enrolment.objects.filter(pk=enrolment.pk).update(subject_name="")
 
 
-def _entries(upload: Upload, role: str, archives: ExitStack) -> list[Entry]:
+def entries_of(upload: Upload, role: str, archives: ExitStack) -> list[Entry]:
     path = PurePosixPath(upload.name)
     photo = Entry(upload.name, clean_name(path.stem), role, upload.file.open)
     if path.suffix.lower() != ".zip":

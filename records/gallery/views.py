@@ -1,12 +1,13 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.db.models import Count, Q
+from django.db.models import Count, Model, Q
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from records.accounts import audit
 from records.accounts.access import staff
 from records.accounts.models import Role
 from records.gallery import duplicates, galleries, remeasuring, uploads
@@ -50,9 +51,11 @@ def gallery_detail(request: HttpRequest, gallery_id: int) -> HttpResponse:
         subjects = subjects.filter(role=role)
     if query:
         subjects = subjects.filter(name__icontains=query)
+    page = page_of(request, subjects, 48)
+    _audit_browsing(request, gallery, "gallery.browsed", gallery, page=page.number)
     context = {
         "gallery": gallery,
-        "page": page_of(request, subjects, 48),
+        "page": page,
         "roles": Subject.Role.choices,
         "role": role,
         "query": query,
@@ -133,6 +136,7 @@ def subject_detail(request: HttpRequest, gallery_id: int, subject_id: int) -> Ht
     subject = get_subject(request, gallery_id, subject_id)
     if subject.merged_into:
         return redirect(subject.merged_into)
+    _audit_browsing(request, subject.gallery, "subject.viewed", subject)
     photos = subject.photos.order_by("created_at").values_list("pk", "sha256", "measurement__geometry")
     context = {
         "gallery": subject.gallery,
@@ -141,6 +145,14 @@ def subject_detail(request: HttpRequest, gallery_id: int, subject_id: int) -> Ht
         "may_enrol": staff(request).acts_as(*ENROLLERS),
     }
     return render(request, "gallery/subject.html", context)
+
+
+def _audit_browsing(
+    request: HttpRequest, gallery: Gallery, action: str, target: Model, **details: int
+) -> None:
+    """Browsing a casework gallery could put a name to a pseudonymous candidate, so it leaves a trace."""
+    if gallery.is_casework:
+        audit.record(staff(request), action, target, **details)
 
 
 def _overlay(photo_id: UUID, sha256: str, geometry: bytes | memoryview) -> dict[str, object]:

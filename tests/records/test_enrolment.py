@@ -9,6 +9,7 @@ from django.urls import reverse
 from PIL import Image
 
 from labelling.training import snapshots
+from records.accounts.models import AuditEvent
 from records.files import read_stored
 from records.gallery import duplicates, references, remeasuring
 from records.gallery.models import Embedding, Gallery, Measurement, Photo, Subject, Upload
@@ -161,3 +162,11 @@ def test_a_pack_that_is_not_there_leaves_the_gallery_as_it_was(
     assert "pull_models" in job.error
     assert rated_gallery.pack == "base"
     assert Embedding.objects.count() == Photo.objects.count()
+
+
+def test_browsing_a_casework_gallery_is_audited(casework_gallery, client_of, investigator):
+    client = client_of(investigator)
+    client.get(casework_gallery.get_absolute_url())
+    client.get(casework_gallery.subjects.first().get_absolute_url())
+    actions = AuditEvent.objects.filter(actor="investigator").values_list("action", flat=True)
+    assert list(actions)[-2:] == ["gallery.browsed", "subject.viewed"]
