@@ -1,0 +1,85 @@
+"""Whether the top of a list beats chance, and how long a list must be to hold the person.
+
+Both come from trials that keep the description fixed and draw signatures like the gallery's. Weighted
+as strangers they are target-absent trials; weighted by their likelihood too, target-present ones.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from semface_core.search.likelihood import Likelihood
+from semface_core.types import Floats, Signatures
+
+CHANCE_LEVEL = 0.1
+COVERAGE = 0.9
+ANCHOR = 20
+"""The best score is judged against this many behind it, since a gallery is not quite Gaussian."""
+TRIALS = 2048
+# Few strangers resemble a description, so trials are drawn towards it by these powers of the likelihood.
+TILTS = np.array([0.5, 1.0, 2.5, 6.0])
+
+
+@dataclass(frozen=True)
+class Outlook:
+    chance: float
+    """How often a gallery without the person would put someone this far ahead."""
+    list_length: int
+    """The list that holds the person 9 times in 10, if they are in the gallery."""
+
+    @property
+    def useful(self) -> bool:
+        return self.chance <= CHANCE_LEVEL
+
+
+def outlook(likelihood: Likelihood, scores: Floats, gallery_size: int) -> Outlook:
+    """`scores` are the best of the gallery, in order: all of them, or more than ANCHOR."""
+    trials, weights = _strangers(likelihood)
+    anchored = len(scores) > ANCHOR
+    contenders = weights[trials > scores[ANCHOR]].sum() if anchored else weights.sum()
+    ahead = weights[trials >= scores[0]].sum()
+    # With no trial above the anchor, nothing shows that the first face stands out from it.
+    beaten = min(ahead / contenders, 1.0) if contenders else 1.0
+    chance = 1 - (1 - beaten) ** min(len(scores), ANCHOR)
+
+    # Trials stand in for the faces behind the last one that was scored.
+    faces = np.ones(len(scores))
+    if gallery_size > len(scores):
+        behind = np.flatnonzero(trials < scores[-1])
+        behind = behind[np.argsort(-trials[behind])]
+        faces = np.concatenate([faces, weights[behind] * gallery_size])
+        scores = np.concatenate([scores, trials[behind]])
+    held = np.cumsum(faces * np.exp(scores - scores[0]))
+    length = np.interp(COVERAGE * held[-1], np.append(0, held), np.append(0, np.cumsum(faces)))
+    return Outlook(float(chance), int(np.clip(np.ceil(length), 1, gallery_size)))
+
+
+def _strangers(likelihood: Likelihood) -> tuple[Floats, Floats]:
+    """The scores of simulated strangers, and the share of all strangers that each stands for."""
+    population, columns = likelihood.population, likelihood.columns
+    centre = population.centre[columns]
+    root = np.linalg.cholesky(population.covariance[np.ix_(columns, columns)])
+    solved = np.linalg.solve(likelihood.residual, root)
+    # Along these axes strangers are standard normal and the Gaussian likelihood has no cross terms.
+    curvature, axes = np.linalg.eigh(root.T @ solved)
+    slope = axes.T @ solved.T @ (likelihood.centre - centre)
+
+    precision = 1 + TILTS[:, None] * curvature
+    peak = TILTS[:, None] * slope / precision
+    draws = (peak[:, None] + _draws(len(columns)) / np.sqrt(precision)[:, None]).reshape(TRIALS, -1)
+    tilted = draws @ slope - 0.5 * draws**2 @ curvature
+    normalisers = 0.5 * (peak**2 * precision - np.log(precision)).sum(axis=1)
+    oversampling = np.exp(np.minimum(TILTS[:, None] * tilted - normalisers[:, None], 600)).mean(axis=0)
+
+    sds = population.sd_sample[np.linspace(0, len(population.sd_sample) - 1, TRIALS).round().astype(int)]
+    # Interleaved, so that each tilt meets the whole range of uncertainties.
+    sds = sds.reshape(-1, len(TILTS), sds.shape[1]).swapaxes(0, 1).reshape(TRIALS, -1)[:, columns]
+    means = (centre + draws @ (root @ axes).T).astype(np.float32)
+    return likelihood.score(Signatures(means, sds)), 1 / (TRIALS * oversampling)
+
+
+@lru_cache
+def _draws(width: int) -> Floats:
+    """The same for every search, so that a replay agrees."""
+    return np.random.default_rng(0).standard_normal((len(TILTS), TRIALS // len(TILTS), width))
