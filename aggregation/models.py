@@ -1,0 +1,172 @@
+import uuid
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from labelling.training.models import Method, Snapshot
+from records.accounts.models import User
+from records.cases.models import Case
+from records.files import RandomName
+from records.gallery.models import Gallery
+from records.jobs.models import Job
+from retrieval.interviews.models import Interview
+
+NAME_LENGTH = 200
+REASON_LENGTH = 1000
+
+
+class Flaw(models.TextChoices):
+    SMALL = "small", _("Too small to search")
+    UNCLEAR = "unclear", _("Too unclear to search")
+    TURNED = "turned", _("Turned too far to search")
+    BLURRED = "blurred", _("Too blurred to search")
+    DROPPED = "dropped", _("Every frame is dropped")
+
+
+class VideoQuerySet(models.QuerySet["Video"]):
+    def visible_to(self, user: User) -> "VideoQuerySet":
+        """A case's video is for those assigned to it; any other, for its uploader and administrators."""
+        own = Q(case=None) if user.is_administrator else Q(case=None, uploaded_by=user)
+        return self.filter(own | Q(case__in=Case.objects.visible_to(user).values("pk")))
+
+
+class Video(models.Model):
+    name = models.CharField(max_length=NAME_LENGTH)
+    case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="videos")
+    uploaded_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    uploaded_at = models.DateTimeField(default=timezone.now)
+    sha256 = models.CharField(max_length=64)
+    original = models.FileField(upload_to=RandomName("videos"))
+    """The file as it came. No page serves it."""
+    preview = models.FileField(upload_to=RandomName("previews", ".mp4"))
+    """What the player shows: encoded afresh, with no sound or metadata."""
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+    pack = models.CharField(max_length=20)
+
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    analysed_at = models.DateTimeField(null=True)
+    """Until this is set, the video's people are work in progress and nobody sees them."""
+    model = models.CharField(max_length=100, blank=True)
+    """Which made its faces' embeddings."""
+    aggregator = models.CharField(max_length=100, blank=True)
+    duration = models.FloatField(default=0)
+    damage = models.TextField(blank=True)
+    numbers_used = models.PositiveIntegerField(default=0)
+    """A person's number is never given again, because notes and past rankings cite it."""
+    purged_at = models.DateTimeField(null=True)
+    """When its bystanders were deleted, and with them the footage."""
+
+    objects = VideoQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("aggregation:video", args=[self.pk])
+
+
+class Person(models.Model):
+    """The faces in one video that seem to be of one person. Never enrolled in a gallery."""
+
+    video = models.ForeignKey(Video, models.CASCADE, related_name="people")
+    number = models.PositiveIntegerField(null=True)
+    appearances = models.JSONField(default=list)
+    """Pairs of start and end, in seconds."""
+    first_seen = models.FloatField(default=0)
+    flaw = models.CharField(max_length=10, choices=Flaw, blank=True)
+    is_kept = models.BooleanField(default=False)
+    """Marked as of interest, or looked up: not a bystander."""
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    """The one that weighs the frames again after an edit."""
+
+    class Meta:
+        ordering = ["first_seen", "number"]
+        constraints = [models.UniqueConstraint(fields=["video", "number"], name="one_person_per_number")]
+
+    def __str__(self) -> str:
+        return _("Person %(number)s") % {"number": self.number}
+
+    def get_absolute_url(self) -> str:
+        return reverse("aggregation:person", args=[self.video_id, self.number])
+
+    @property
+    def searchable(self) -> bool:
+        return not self.flaw
+
+
+class Face(models.Model):
+    """The best frame of a person between `start` and `end`."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    person = models.ForeignKey(Person, models.CASCADE, related_name="faces")
+    time = models.FloatField()
+    start = models.FloatField()
+    end = models.FloatField()
+    box = models.JSONField()
+    """Left, top, width and height, as shares of the frame."""
+    picture = models.FileField(upload_to=RandomName("video-faces", ".jpg"))
+    flaw = models.CharField(max_length=10, choices=Flaw, blank=True)
+    quality = models.FloatField()
+    measured = models.BinaryField()
+    """The `mesh`, `embedding` and `cues` of a searchable face, as `semface_core.arrays`."""
+    is_dropped = models.BooleanField(default=False)
+    weight = models.FloatField(null=True)
+    """Its share of the person's template; empty if it is not part of it."""
+
+    class Meta:
+        ordering = ["time"]
+
+
+class Lookup(models.Model):
+    """One use of a video's faces: a person sought in a gallery, or all its people ranked by a description."""
+
+    class Kind(models.TextChoices):
+        IDENTITY = "identity", _("By identity")
+        SIGNATURE = "signature", _("By signature")
+        DESCRIPTION = "description", _("By description")
+
+    video = models.ForeignKey(Video, models.CASCADE, related_name="lookups")
+    kind = models.CharField(max_length=20, choices=Kind)
+    person = models.ForeignKey(Person, models.CASCADE, null=True, related_name="lookups")
+    faces = models.ManyToManyField(Face, related_name="lookups")
+    """The person's frames when it was asked for, which later edits do not change."""
+    interview = models.ForeignKey(Interview, models.CASCADE, null=True, related_name="video_lookups")
+    gallery = models.ForeignKey(Gallery, models.CASCADE, related_name="+")
+    method = models.CharField(max_length=10, choices=Method)
+    reason = models.TextField(blank=True)
+    created_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    finished_at = models.DateTimeField(null=True)
+    model = models.CharField(max_length=100, blank=True)
+    aggregator = models.CharField(max_length=100, blank=True)
+    snapshot = models.ForeignKey(Snapshot, models.RESTRICT, null=True, related_name="+")
+    signature = models.JSONField(default=dict)
+    """Each attribute's rating and its standard deviation, under `method`."""
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def get_absolute_url(self) -> str:
+        return reverse("aggregation:lookup", args=[self.video_id, self.pk])
+
+
+class Standing(models.Model):
+    """A person's place in a ranking by description. It outlasts their merging or purge."""
+
+    lookup = models.ForeignKey(Lookup, models.CASCADE, related_name="standings")
+    rank = models.PositiveIntegerField()
+    person = models.ForeignKey(Person, models.SET_NULL, null=True, related_name="+")
+    number = models.PositiveIntegerField()
+    score = models.FloatField()
+
+    class Meta:
+        ordering = ["rank"]
