@@ -3,7 +3,7 @@
 import numpy as np
 
 from semface_core.search.evidence import Evidence
-from semface_core.search.index import BLOCK, SearchIndex
+from semface_core.search.index import BLOCK, Population, SearchIndex
 from semface_core.search.likelihood import Likelihood
 from semface_core.search.probe import TooLittleInformationError, require_attributes
 from semface_core.search.ranking import Ranking, best
@@ -19,10 +19,13 @@ FACTORS = 3
 RESCORED_AT_ONCE = 1024
 
 
-def likelihood_of(evidence: Evidence, index: SearchIndex) -> Likelihood:
-    """Raises TooLittleInformationError unless the evidence can support a ranking of this gallery."""
+def likelihood_of(evidence: Evidence, index: SearchIndex, population: Population | None = None) -> Likelihood:
+    """Raises TooLittleInformationError unless the evidence can support a ranking of this gallery.
+
+    `population` replaces the index's own summary, as when a stored search is replayed.
+    """
     require_attributes(int(evidence.described[index.population.rated].sum()))
-    likelihood = Likelihood(evidence, index.population)
+    likelihood = Likelihood(evidence, population or index.population)
     if likelihood.bits() >= FEWEST_BITS:
         return likelihood
     if evidence.guessing > 0.5:

@@ -70,8 +70,12 @@ def from_answers(probe: Probe, references: Signatures, noise: Noise) -> Evidence
     memory = noise.memory[columns]
     prior = grid.normal(0.0, np.hypot(1, memory))
     marginal = (remembered * prior).sum(axis=-1, keepdims=True)
-    # Answers that agree with each other, across all attributes, point to a low noise level.
-    level = softmax(np.log(NOISE_LEVEL_PRIOR) + (np.log(marginal[..., 0]) + peak).sum(axis=1))
+    # Answers that agree with each other point to a low noise level. They are judged about the references
+    # that were shown: a short interview aims those at the witness, and even answers would look like guesses.
+    shown = grid.normal(membership @ references.mean[at] / membership.sum(axis=1), np.hypot(1, memory))
+    level = softmax(
+        np.log(NOISE_LEVEL_PRIOR) + (np.log((remembered * shown).sum(axis=-1)) + peak).sum(axis=1)
+    )
     weight = level[:, None, None] / marginal
     sound = (_blur(tuple(memory)) @ (weight * remembered).sum(axis=0)[..., None])[..., 0]
     reversal = (weight * swapped * prior).sum(axis=(0, 2))

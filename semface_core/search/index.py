@@ -1,6 +1,6 @@
 """The searchable signatures of a snapshot, laid out for ranking, and a summary of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -41,11 +41,15 @@ class Population:
         centre = faces.mean.sum(axis=0, dtype=float) / weight
         offsets = faces.mean - centre
         covariance = (offsets.T @ offsets + PRIOR_FACES * np.diag(np.maximum(1 - sd**2, 0.01))) / weight
-        if error_correlation is None:
-            error_correlation = ERROR_LIKENESS * _correlation(covariance)
-        error_correlation = np.nan_to_num(error_correlation).astype(float)
-        np.fill_diagonal(error_correlation, 1)
-        return cls(rated, centre, covariance, sd, faces.sd, error_correlation)
+        population = cls(rated, centre, covariance, sd, faces.sd, np.eye(len(sd)))
+        return replace(population, error_correlation=population.errors_correlated_as(error_correlation))
+
+    def errors_correlated_as(self, measured: Floats | None) -> Floats:
+        """The correlation of the ratings' errors, given what training measured of it, if anything."""
+        correlation = ERROR_LIKENESS * _correlation(self.covariance) if measured is None else measured
+        correlation = np.nan_to_num(correlation).astype(float)
+        np.fill_diagonal(correlation, 1)
+        return correlation
 
     @property
     def error_covariance(self) -> Floats:

@@ -10,9 +10,9 @@ from functools import lru_cache
 import numpy as np
 
 from semface_core.search.likelihood import Likelihood
+from semface_core.search.ranking import CHANCE_LEVEL
 from semface_core.types import Floats, Signatures
 
-CHANCE_LEVEL = 0.1
 COVERAGE = 0.9
 ANCHOR = 20
 """The best score is judged against this many behind it, since a gallery is not quite Gaussian."""

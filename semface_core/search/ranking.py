@@ -6,6 +6,9 @@ import numpy as np
 
 from semface_core.types import Floats, Ints
 
+CHANCE_LEVEL = 0.1
+"""A list has no useful lead if galleries without the person would do as well more often than this."""
+
 
 @dataclass(frozen=True)
 class Ranking:

@@ -1,0 +1,94 @@
+"""Computing a stored search again from what it pinned. Nothing here writes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from labelling.training.models import Snapshot
+from retrieval.searches import probes
+from retrieval.searches.models import Search
+from retrieval.searches.ranker import ALGORITHM, Ranker
+from semface_core.errors import SemFaceError
+from semface_core.search.probe import TooLittleInformationError
+
+TOLERANCE = 1e-3
+"""Single-precision sums differ a little between processors."""
+
+Place = tuple[int, int, float]
+"""Rank, subject id and score."""
+
+
+@dataclass(frozen=True)
+class Replay:
+    same: bool
+    """The candidates who remain have the scores and the order that were stored."""
+    gaps: list[str]
+    """In words: what has been erased since, or could not be computed again."""
+    ranking: list[tuple[int, float]]
+    """Subject ids and scores, as computed now."""
+
+
+def record_of(search: Search) -> dict[str, Any]:
+    """All that `replay_record` needs, as JSON."""
+    fields = ("kind", "method", "probe", "parameters", "outcome", "candidate_count")
+    return {field: getattr(search, field) for field in fields} | {
+        "gallery": search.gallery_id,
+        "snapshot": search.snapshot_id,
+        "candidates": [list(place) for place in search.candidates.values_list("rank", "subject", "score")],
+    }
+
+
+def replay(search: Search) -> Replay:
+    return replay_record(record_of(search))
+
+
+def replay_record(record: dict[str, Any]) -> Replay:
+    """The record may be older than an erasure, as in a disclosure bundle."""
+    if record["kind"] == Search.Kind.IDENTITY:
+        return Replay(False, [_("An identity search cannot be computed again here.")], [])
+    snapshot = Snapshot.objects.filter(pk=record["snapshot"], run__gallery=record["gallery"]).first()
+    if snapshot is None:
+        return Replay(False, [_("The snapshot that this search pinned is gone.")], [])
+    ranker = Ranker(snapshot, record["method"], record["parameters"])
+    stored: list[Place] = record["candidates"]
+    kept = ranker.ratings.contains([subject for _rank, subject, _score in stored])
+    stored = [place for place, present in zip(stored, kept, strict=True) if present]
+
+    gaps = _erased_candidates(record, stored)
+    if erased := int((~ranker.ratings.contains(probes.reference_ids(record["probe"]))).sum()):
+        message = ngettext(
+            "%(count)s reference face has been erased, so the answers about it no longer count.",
+            "%(count)s reference faces have been erased, so the answers about them no longer count.",
+            erased,
+        )
+        gaps.append(message % {"count": erased})
+    if record["parameters"]["algorithm"] != ALGORITHM:
+        gaps.append(_("The search was made by another version of the ranking."))
+
+    left_out = record["parameters"]["left_out"]
+    try:
+        ranked = ranker.rank(record["probe"], max(len(stored), 1), without=left_out, outlook=False)
+    except TooLittleInformationError:
+        return Replay(record["outcome"] == Search.Outcome.TOO_LITTLE, gaps, [])
+    except SemFaceError as error:
+        return Replay(False, [*gaps, str(error)], [])
+    ranking = list(zip(ranked.subject_ids.tolist(), ranked.scores.tolist(), strict=True))[: len(stored)]
+    return Replay(record["outcome"] == Search.Outcome.RANKED and _agree(stored, ranking), gaps, ranking)
+
+
+def _erased_candidates(record: dict[str, Any], remaining: list[Place]) -> list[str]:
+    ranks = set(range(1, record["candidate_count"] + 1)) - {rank for rank, _subject, _score in remaining}
+    return [_("The candidate at rank %(rank)s has been erased.") % {"rank": rank} for rank in sorted(ranks)]
+
+
+def _agree(stored: list[Place], ranking: list[tuple[int, float]]) -> bool:
+    """Two whose scores tie within the tolerance may change places."""
+    now = dict(ranking)
+    then = [score for _rank, _subject, score in stored]
+    same_people = [now.get(subject, np.nan) for _rank, subject, _score in stored]
+    return len(ranking) == len(stored) and all(
+        np.allclose(then, scores, rtol=0, atol=TOLERANCE) for scores in (same_people, list(now.values()))
+    )

@@ -1,0 +1,146 @@
+"""Making searches. Each is stored whatever its outcome, so that the record shows the fruitless ones too."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from labelling.training.models import Method
+from records.accounts import audit
+from records.accounts.models import User
+from records.cases import cases
+from records.cases.access import CaseError, require_authority
+from records.cases.models import Case
+from records.gallery.models import Gallery, Subject
+from retrieval.searches import probes
+from retrieval.searches.models import Candidate, Search
+from retrieval.searches.probes import Statement, StoredProbe, Testimony
+from retrieval.searches.ranker import Ranked, Ranker
+from semface_core.errors import RefusedInputError
+from semface_core.search.probe import TooLittleInformationError
+from semface_core.types import Floats, Signatures
+
+CANDIDATES = 100
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Who searches, for what, and on what authority."""
+
+    gallery: Gallery
+    by: User | None
+    source_key: str
+    """Within a case, another search of the gallery with this key is a repeat, and needs a reason."""
+    source_label: str
+    source_url: str = ""
+    case: Case | None = None
+    reason: str = ""
+
+
+def search_by_answers(origin: Origin, witnesses: Sequence[Testimony], method: str = Method.BAYES) -> Search:
+    """By one witness, or several who saw the same face."""
+    if not witnesses:
+        raise RefusedInputError(_("Choose at least one witness."))
+    return _search(origin, Search.Kind.WITNESS, probes.of_witnesses(witnesses), method)
+
+
+def search_by_signature(origin: Origin, signature: Signatures) -> Search:
+    """The automatic probe under `bayes`: one row, rated by the gallery's published run."""
+    return _search(origin, Search.Kind.SIGNATURE, probes.of_signature(signature), Method.BAYES)
+
+
+def search_by_predicted_labels(origin: Origin, labels: Sequence[Statement]) -> Search:
+    """The automatic probe under `paper`: labels predicted between a face and the references."""
+    probe = probes.of_witnesses([(origin.source_label, labels)])
+    return _search(origin, Search.Kind.SIGNATURE, probe, Method.PAPER)
+
+
+def store_identity_search(
+    origin: Origin,
+    *,
+    vector: Floats,
+    subject_ids: Sequence[int],
+    scores: Sequence[float],
+    gallery_size: int,
+    parameters: dict[str, Any],
+) -> Search:
+    """A ranking by identity embedding, best first. An empty one means that no one is close."""
+    ranked = Ranked(np.asarray(subject_ids, np.int64), np.asarray(scores, float), gallery_size)
+    outcome = Search.Outcome.RANKED if len(subject_ids) else Search.Outcome.NO_ONE_CLOSE
+    probe = {"vector": vector.tolist()}
+    return _store(
+        origin, ranked, kind=Search.Kind.IDENTITY, probe=probe, parameters=parameters, outcome=outcome
+    )
+
+
+def _search(origin: Origin, kind: Search.Kind, probe: StoredProbe, method: str) -> Search:
+    require_authority(origin.gallery, origin.case, origin.by)
+    ranker = Ranker.current(origin.gallery, method)
+    outcome, refusal, left_out = Search.Outcome.RANKED, "", list[int]()
+    try:
+        ranked = ranker.rank(probe, CANDIDATES)
+        # The snapshot may not yet show that someone has just been restricted, merged or erased.
+        while gone := _no_longer_searchable(ranked.subject_ids.tolist()):
+            left_out += gone
+            ranked = ranker.rank(probe, CANDIDATES, without=left_out)
+    except TooLittleInformationError as error:
+        outcome, refusal = Search.Outcome.TOO_LITTLE, str(error)
+        ranked = Ranked(np.empty(0, np.int64), np.empty(0), len(ranker.index))
+    return _store(
+        origin,
+        ranked,
+        kind=kind,
+        probe=probe,
+        snapshot=ranker.snapshot,
+        method=ranker.method.value,
+        parameters=ranker.parameters | {"left_out": left_out},
+        outcome=outcome,
+        refusal=refusal,
+    )
+
+
+def _no_longer_searchable(subject_ids: list[int]) -> list[int]:
+    present = Subject.objects.filter(pk__in=subject_ids).searchable().values_list("pk", flat=True)
+    return sorted(set(subject_ids) - set(present))
+
+
+@transaction.atomic
+def _store(origin: Origin, ranked: Ranked, **fields: Any) -> Search:
+    if origin.case:
+        # Two searches at once must not both pass as the first.
+        cases.lock(origin.case)
+    authorisation = require_authority(origin.gallery, origin.case, origin.by)
+    if not origin.reason.strip() and is_repeat(origin):
+        raise CaseError(_("This search has been made before in this case. Give the reason for repeating it."))
+    search = Search.objects.create(
+        gallery=origin.gallery,
+        case=origin.case,
+        authorisation=authorisation,
+        created_by=origin.by,
+        reason=origin.reason.strip(),
+        source_key=origin.source_key,
+        source_label=origin.source_label,
+        source_url=origin.source_url,
+        gallery_size=ranked.gallery_size,
+        candidate_count=len(ranked.scores),
+        chance=ranked.outlook.chance if ranked.outlook else None,
+        list_length=ranked.outlook.list_length if ranked.outlook else None,
+        **fields,
+    )
+    places = enumerate(zip(ranked.subject_ids.tolist(), ranked.scores.tolist(), strict=True), start=1)
+    Candidate.objects.bulk_create(
+        Candidate(search_id=search.pk, rank=rank, subject_id=subject, score=score)
+        for rank, (subject, score) in places
+    )
+    audit.record(
+        origin.by, "search.made", search, case_id=search.case_id, kind=search.kind, outcome=search.outcome
+    )
+    return search
+
+
+def is_repeat(origin: Origin) -> bool:
+    earlier = Search.objects.filter(gallery=origin.gallery, case=origin.case, source_key=origin.source_key)
+    return origin.case is not None and earlier.exists()
