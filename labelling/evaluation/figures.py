@@ -67,7 +67,7 @@ def figures(evaluation: Evaluation) -> dict[str, Any]:
                 )
                 for name, row in zip(names, attributes, strict=True)
             ],
-            value_format="{:,.0f}" if evaluation.method == Method.PAPER else "{:.1f}",
+            value_format="{:,.0f}" if evaluation.method == Method.PAPER else "{:z.1f}",
             x_label=unit,
         ),
         "information": bar_chart(
@@ -82,6 +82,7 @@ def figures(evaluation: Evaluation) -> dict[str, Any]:
         "coverage": bar_chart(
             _("Coverage: the share of all pairs that were compared"),
             zip(names, map(itemgetter("coverage"), attributes), strict=True),
+            value_range=(0, 1),
             value_format="{:.1%}",
         ),
         "correlations": heatmap(
@@ -141,7 +142,7 @@ def _correspondence(rows: list[Row], kinds: list[str]) -> SafeString:
 
 def _groups(grouping: str, rows: list[Row]) -> SafeString:
     return row_chart(
-        grouping,
+        grouping.replace("_", " ").capitalize(),
         [
             (
                 f"{row['group']} (n = {row['people']})",

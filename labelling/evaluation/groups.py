@@ -1,6 +1,7 @@
 """The user's file of groups: a `subject` column, and a column for each way of grouping people."""
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from records.gallery.galleries import SubjectNames, clean_name
 from records.gallery.models import Gallery
-from records.tables import read_table
+from records.tables import as_key, read_table
 from semface_core.errors import RefusedInputError
 
 MAX_BYTES = 50_000_000
@@ -17,7 +18,7 @@ BANDS, BAND_ABOVE = 4, 8
 """A column of numbers with more than BAND_ABOVE values, such as age, is cut into BANDS of equal size."""
 ALIASES = {"name": "subject", "subject_id": "subject", "id": "subject"}
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "-", "\N{EN DASH}", "\N{EM DASH}", "?"}
-_NUMBER = re.compile(r"-?\d{1,9}([.,]\d+)?")
+_NUMBER = re.compile(r"-?\d{1,9}([.,]\d+)?([eE][+-]?\d{1,2})?")
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def read_groups(gallery: Gallery, data: bytes) -> Groups:
             continue
         values = [_group(cells[place], number) for place in places]
         earlier = rows.setdefault(people.get(subject, subject), values)
-        if [*map(str.casefold, earlier)] != [*map(str.casefold, values)]:
+        if [*map(_loosely, earlier)] != [*map(_loosely, values)]:
             raise RefusedInputError(
                 f"Row {number} gives {cells[subject_place]} other groups than an earlier row."
             )
@@ -67,14 +68,18 @@ def _group(cell: str, row: int) -> str:
     return "" if cell.casefold() in MISSING else clean_name(cell)
 
 
+def _loosely(group: str) -> str:
+    return as_key(unicodedata.normalize("NFKC", group).rstrip("."))
+
+
 def _tidied(heading: str, values: tuple[str, ...]) -> list[str]:
     """One spelling for each group, and numbers in bands."""
     given = Counter(filter(None, values))
-    if all(map(_NUMBER.fullmatch, given)):
-        names = _bands({value: float(value.replace(",", ".")) for value in given}, given)
-    else:
-        commonest = {value.casefold(): value for value, _ in reversed(given.most_common())}
-        names = {value: commonest[value.casefold()] for value in given}
+    commonest = {_loosely(value): value for value, _ in reversed(given.most_common())}
+    names = {value: commonest[_loosely(value)] for value in given}
+    names |= _bands(
+        {value: float(value.replace(",", ".")) for value in given if _NUMBER.fullmatch(value)}, given
+    )
     if len(set(names.values())) > MAX_GROUPS:
         raise RefusedInputError(
             f"The column {heading} has more than {MAX_GROUPS} different groups. Merge some, or remove it."
@@ -86,7 +91,7 @@ def _bands(numbers: dict[str, float], counts: Counter[str]) -> dict[str, str]:
     distinct = np.unique(list(numbers.values()))
     if len(distinct) <= BAND_ABOVE:
         return {text: f"{number:.10g}" for text, number in numbers.items()}
-    everyone = [numbers[text] for text in counts.elements()]
+    everyone = [numbers[text] for text in counts.elements() if text in numbers]
     tops = np.unique(np.quantile(everyone, np.arange(1, BANDS + 1) / BANDS, method="lower"))
     bottoms = distinct[np.r_[0, distinct.searchsorted(tops[:-1], "right")]]
     names = [f"{low:.10g} to {high:.10g}" for low, high in zip(bottoms, tops, strict=True)]

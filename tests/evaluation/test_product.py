@@ -136,12 +136,14 @@ def test_an_abandoned_evaluation_does_not_keep_peoples_groups(labelled):
 
 
 def test_spellings_of_a_group_are_one_and_ages_fall_into_bands(people):
-    rows = [f"P{n};{20 + n};{('Female', 'female', 'female', 'N/A')[n % 4]}" for n in range(40)]
+    rows = [f"P{n};{20 + n};{('Female.', 'female', 'female', 'N/A')[n % 4]}" for n in range(40)]
+    rows += ["p40;about 30;", "p41;2.5E+01;"]
     found = read_groups(people, "\r\n".join(["Our sitters", "", "Name;Age;Gender", *rows]).encode("utf-16"))
     ages, genders = zip(*found.by_subject.values(), strict=True)
     assert found.groupings == ["age", "gender"]
-    assert ages == tuple(f"{start} to {start + 9}" for start in (20, 30, 40, 50) for _ in range(10))
-    assert genders == ("female", "female", "female", "") * 10
+    assert ages[:40] == tuple(f"{start} to {start + 9}" for start in (20, 30, 40, 50) for _ in range(10))
+    assert ages[40:] == ("about 30", "20 to 29")
+    assert genders[:40] == ("female", "female", "female", "") * 10
 
 
 @pytest.mark.parametrize(
