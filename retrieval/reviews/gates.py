@@ -1,7 +1,11 @@
 """What every page, route and export of a ranking asks first. Outside a case, nothing is withheld."""
 
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
+from django.db.models import Count
 from django.utils.translation import gettext as _
 
 from records.accounts.models import User
@@ -9,7 +13,10 @@ from records.cases import cases
 from records.cases.access import CaseError
 from records.cases.models import Case
 from retrieval.interviews.models import Interview
-from retrieval.reviews.models import Exposure
+from retrieval.reviews.models import REVIEWS_NEEDED, Exposure, Review
+
+if TYPE_CHECKING:
+    from retrieval.searches.models import Candidate, Search
 
 
 def must_stay_blind(case: Case | None, user: User) -> bool:
@@ -46,3 +53,12 @@ def require_blind(case: Case | None, user: User | None) -> None:
             _("%(user)s has seen a ranking in this case. A colleague who has not must do the interview.")
             % {"user": user}
         )
+
+
+def named(search: "Search", candidates: Iterable["Candidate"]) -> set[int]:
+    """The ids of those among these candidates whose name and subject id may be shown."""
+    ids = {candidate.pk for candidate in candidates}
+    if search.case_id is None:
+        return ids
+    reviews = Review.objects.filter(candidate__search=search).values("candidate").annotate(count=Count("pk"))
+    return ids.intersection(reviews.filter(count__gte=REVIEWS_NEEDED).values_list("candidate", flat=True))

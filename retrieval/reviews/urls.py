@@ -1,6 +1,18 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from retrieval.reviews import api, views
 
 app_name = "reviews"
 
-urlpatterns: list[URLPattern] = []
-api_urlpatterns: list[URLPattern] = []
+CANDIDATE = "searches/<int:search_id>/candidates/<int:rank>/"
+
+urlpatterns = [
+    path("cases/<int:case_id>/", views.case_detail, name="case"),
+    path("cases/<int:case_id>/reviews/", views.review_list, name="list"),
+    path(CANDIDATE + "reviews/", views.candidate_detail, name="candidate"),
+]
+api_urlpatterns = [
+    path("cases/<int:case_id>/reviews/", api.CaseReviews.as_view(), name="case_reviews"),
+    path(CANDIDATE + "reviews/", api.Reviews.as_view(), name="candidate_reviews"),
+    path(CANDIDATE + "leads/", api.Leads.as_view(), name="candidate_leads"),
+]

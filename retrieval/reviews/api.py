@@ -1,0 +1,54 @@
+from drf_spectacular.utils import extend_schema
+from rest_framework import status
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from records.accounts.access import staff
+from records.cases.access import get_case
+from retrieval.reviews import reviews
+from retrieval.reviews.access import get_candidate, view_reviewed
+from retrieval.reviews.reviews import Seen
+from retrieval.reviews.serializers import LeadSerializer, ReviewedCandidateSerializer, ReviewSerializer
+
+
+def _as_it_stands(request: Request, search_id: int, rank: int) -> Response:
+    seen = Seen(get_candidate(request, search_id, rank), staff(request))
+    return Response(ReviewedCandidateSerializer(seen).data, status.HTTP_201_CREATED)
+
+
+class CaseReviews(APIView):
+    @extend_schema(responses=ReviewedCandidateSerializer(many=True))
+    def get(self, request: Request, case_id: int) -> Response:
+        """The candidates of a case that have a review, with their leads."""
+        candidates = view_reviewed(get_case(request, case_id), staff(request))
+        return Response(ReviewedCandidateSerializer(candidates, many=True).data)
+
+
+class Reviews(APIView):
+    @extend_schema(operation_id="candidate_reviews_retrieve", responses=ReviewedCandidateSerializer)
+    def get(self, request: Request, search_id: int, rank: int) -> Response:
+        """How far a candidate's review is."""
+        candidate = get_candidate(request, search_id, rank)
+        reviews.record(staff(request), "candidate.viewed", candidate)
+        return Response(ReviewedCandidateSerializer(Seen(candidate, staff(request))).data)
+
+    @extend_schema(request=ReviewSerializer, responses={201: ReviewedCandidateSerializer})
+    def post(self, request: Request, search_id: int, rank: int) -> Response:
+        """Give your review. It cannot be changed."""
+        candidate = get_candidate(request, search_id, rank)
+        given = ReviewSerializer(data=request.data)
+        given.is_valid(raise_exception=True)
+        reviews.review(candidate, **given.validated_data, by=staff(request))
+        return _as_it_stands(request, search_id, rank)
+
+
+class Leads(APIView):
+    @extend_schema(request=LeadSerializer, responses={201: ReviewedCandidateSerializer})
+    def post(self, request: Request, search_id: int, rank: int) -> Response:
+        """Record independent evidence for a candidate whom both reviewers would follow up."""
+        candidate = get_candidate(request, search_id, rank)
+        given = LeadSerializer(data=request.data)
+        given.is_valid(raise_exception=True)
+        reviews.record_lead(candidate, **given.validated_data, by=staff(request))
+        return _as_it_stands(request, search_id, rank)
