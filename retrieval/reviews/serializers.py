@@ -1,6 +1,7 @@
 from rest_framework import serializers
 
 from retrieval.reviews.models import Lead, Review
+from retrieval.reviews.reviews import Seen
 
 
 class ReviewSerializer(serializers.ModelSerializer):
@@ -29,7 +30,10 @@ class ReviewedCandidateSerializer(serializers.Serializer):
     subject = serializers.IntegerField(source="subject.pk", allow_null=True)
     name = serializers.CharField(source="subject.name", allow_null=True)
     is_restricted = serializers.BooleanField()
-    reviewers = serializers.SlugRelatedField("username", many=True, read_only=True)
+    reviewers = serializers.SerializerMethodField()
     reviews = ReviewSerializer(many=True)
     outcome = serializers.CharField(allow_null=True, help_text="follow_up, inconclusive or set_aside")
     leads = LeadSerializer(many=True)
+
+    def get_reviewers(self, candidate: Seen) -> list[str]:
+        return [user.username for user in candidate.reviewers]
