@@ -6,11 +6,9 @@ from django.utils.translation import gettext as _
 
 from retrieval.interviews.errors import InterviewError
 from retrieval.interviews.models import Answer, Interview
+from retrieval.searches.probes import Statement
 
 SIGN: dict[str, int] = {Answer.Value.MORE: 1, Answer.Value.LESS: -1, Answer.Value.UNSURE: 0}
-
-Statement = tuple[str, int, int]
-"""An attribute's key, a reference subject's id, and 1 (more), -1 (less) or 0 (not sure)."""
 
 
 @dataclass
@@ -59,7 +57,7 @@ def statements(interview: Interview) -> list[Statement]:
         raise InterviewError(
             _("%(interview)s is not sealed, so nothing can be ranked.") % {"interview": interview}
         )
-    if interview.witness.erased_at or interview.witness.is_restricted:
+    if not interview.witness.is_usable:
         raise InterviewError(
             _("The witness of %(interview)s has been erased or restricted.") % {"interview": interview}
         )

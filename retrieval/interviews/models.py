@@ -9,7 +9,8 @@ from django.utils.translation import gettext_lazy as _
 
 from records.cases.models import Authorisation, Case
 from records.gallery.models import Gallery, Subject
-from records.ui.wording import ATTRIBUTE_CHOICES
+from records.ui.wording import ATTRIBUTE_CHOICES, WORDING
+from retrieval.searches.models import Search
 
 TEXT_LENGTH = 10_000
 
@@ -30,6 +31,10 @@ class Witness(models.Model):
 
     def __str__(self) -> str:
         return self.pseudonym
+
+    @property
+    def is_usable(self) -> bool:
+        return not (self.erased_at or self.is_restricted)
 
 
 class InterviewQuerySet(models.QuerySet["Interview"]):
@@ -55,7 +60,7 @@ class Interview(models.Model):
     authorisation = models.ForeignKey(Authorisation, models.PROTECT, null=True, related_name="+")
     witness = models.ForeignKey(Witness, models.PROTECT, related_name="interviews")
     interviewer = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
-    """Empty for a mock witness."""
+    """Empty for a participant in a memory study."""
     is_mock = models.BooleanField(default=False)
     form = models.CharField(max_length=10, choices=Form)
     attributes = models.JSONField()
@@ -80,10 +85,9 @@ class Interview(models.Model):
     device_slot = models.UUIDField(default=uuid.uuid4)
     """Names what the witness's browser has yet to send, so that a new link picks it up."""
 
-    objects = InterviewQuerySet.as_manager()
+    searches = models.ManyToManyField(Search, related_name="interviews")
 
-    class Meta:
-        indexes = [models.Index(fields=["is_mock", "state"])]
+    objects = InterviewQuerySet.as_manager()
 
     def __str__(self) -> str:
         return _("Interview %(number)s") % {"number": self.pk}
@@ -207,6 +211,14 @@ class Answer(models.Model):
     class Meta:
         ordering = ["pk"]
         constraints = [models.UniqueConstraint(fields=["interview", "key"], name="one_answer_per_key")]
+
+    @property
+    def words(self) -> str:
+        """As on the button that the witness pressed."""
+        is_comparison = self.value in (self.Value.LESS, self.Value.MORE)
+        return (
+            str(getattr(WORDING[self.attribute], self.value)) if is_comparison else self.get_value_display()
+        )
 
 
 class Confidence(models.Model):

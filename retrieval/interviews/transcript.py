@@ -45,7 +45,7 @@ class InterviewSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Interview
-        exclude = ["link_digest", "device_slot", "attributes"]
+        exclude = ["link_digest", "device_slot", "attributes", "searches"]
 
 
 class TranscriptSerializer(InterviewSerializer):

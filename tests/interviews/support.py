@@ -1,0 +1,82 @@
+"""A witness who goes through the API, for any test that needs an interview."""
+
+import uuid
+
+from django.test import Client
+from django.urls import reverse
+
+from retrieval.interviews import planning
+from retrieval.interviews.access import interview_behind
+from semface_core.attributes import COLUMN
+from tests import support
+
+ACCOUNT = {
+    "words": "Tall, with a wide nose.",
+    "seen_when": "Yesterday evening",
+    "duration": "seconds",
+    "distance": "room",
+    "lighting": "dim",
+    "view": "whole",
+    "familiarity": "stranger",
+}
+
+
+def true_attributes(name):
+    """Of a subject that `tests.support` enrolled."""
+    role, number = name.split("-")
+    return support.faces()[int(number) + (support.REFERENCES if role == "person" else 0)].attributes
+
+
+class Respondent:
+    def __init__(self, key):
+        self.key, self.client = key, Client()
+        self.interview = interview_behind(key)
+        self.screen = reverse("interviews:witness", args=[key])
+
+    def post(self, route, **data):
+        return self.client.post(reverse(f"api:witness_{route}", args=[self.key]), data, "application/json")
+
+    def get(self, route=""):
+        return self.client.get(reverse(f"api:witness_{route}".rstrip("_"), args=[self.key]))
+
+    def press(self, step, **data):
+        """The same witness on the page."""
+        return self.client.post(self.screen, {"step": step, **data})
+
+    def describe(self):
+        assert self.post("begin").status_code == 200
+        assert self.post("description", **ACCOUNT).status_code == 200
+        return self
+
+    def ask(self):
+        response = self.post("question")
+        assert response.status_code in (200, 204), response.content
+        return response.json() if response.status_code == 200 else None
+
+    def answer(self, question, value, key=None):
+        at = {"attribute": question["attribute"], "face": question["face"]}
+        return self.post("answers", key=str(key or uuid.uuid4()), value=value, **at)
+
+    def recall(self, name, questions=24):
+        """Answer truthfully about this subject."""
+        for _ in range(questions):
+            if (question := self.ask()) is None:
+                break
+            reference = self.interview.faces.get(number=question["face"]).subject.name
+            gap = (true_attributes(name) - true_attributes(reference))[COLUMN[question["attribute"]]]
+            assert self.answer(question, "more" if gap > 0 else "less").status_code == 204
+        return self
+
+    def seal(self):
+        assert self.post("seal", confidence="Fairly sure.").status_code == 200
+        self.interview.refresh_from_db()
+        return self.interview
+
+
+def respondent(gallery, by, form="short", **details):
+    interview = planning.plan_interview(gallery=gallery, form=form, by=by, **details)
+    return Respondent(planning.hand_over(interview, by=interview.interviewer))
+
+
+def sealed_interview(gallery, by, remembering="person-00", questions=24, **details):
+    return respondent(gallery, by, **details).describe().recall(remembering, questions).seal()
