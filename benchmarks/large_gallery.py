@@ -1,0 +1,83 @@
+"""Grows a gallery to any size with generated features, labels and audit events."""
+
+import uuid
+
+import numpy as np
+from django.core.files.base import ContentFile
+from django.db import transaction
+from django.utils import timezone
+
+from labelling.crowd.importing import store_simulated
+from records.accounts import audit
+from records.accounts.models import AuditEvent, AuditHead
+from records.files import read_stored
+from records.gallery.galleries import next_revision
+from records.gallery.models import Embedding, Gallery, Measurement, Photo, Subject
+from semface_core import arrays
+from semface_core.attributes import FACIAL_KEYS
+from semface_core.ratings import simulate
+from semface_core.vision.packs import unit
+
+BATCH = 5000
+
+
+def add_subjects(gallery: Gallery, count: int, rng: np.random.Generator) -> None:
+    """Each new subject's features are a blend of two enrolled faces'. They share one stand-in image file."""
+    photos = list(Photo.objects.filter(subject__gallery=gallery).select_related("measurement")[:100])
+    features = [arrays.load(photo.measurement.features) for photo in photos]
+    stacked = {key: np.stack([one[key] for one in features]).astype(np.float32) for key in features[0]}
+    model = photos[0]
+    embedding = model.embeddings.get()
+    image = model.portrait.storage.save("portraits/stand-in.jpg", ContentFile(read_stored(model.portrait)))
+    first = gallery.subjects.count()
+    for start in range(first, first + count, BATCH):
+        size = min(BATCH, first + count - start)
+        one, other = rng.integers(len(photos), size=(2, size))
+        share = rng.random(size, np.float32)
+        blended = {
+            key: (values[one].T * share + values[other].T * (1 - share)).T.astype(features[0][key].dtype)
+            for key, values in stacked.items()
+        }
+        vectors = unit(rng.normal(size=(size, len(embedding.vector) // 4)))
+        with transaction.atomic():
+            revision = next_revision(gallery.pk)
+            subjects = Subject.objects.bulk_create(
+                Subject(gallery=gallery, name=f"generated-{start + row:06}", role="search", revision=revision)
+                for row in range(size)
+            )
+            new = Photo.objects.bulk_create(
+                Photo(subject=subject, sha256=uuid.uuid4().hex * 2, original=image, portrait=image)
+                for subject in subjects
+            )
+            Measurement.objects.bulk_create(
+                Measurement(
+                    photo=photo,
+                    version=model.measurement.version,
+                    geometry=model.measurement.geometry,
+                    features=arrays.dump({key: values[row] for key, values in blended.items()}),
+                )
+                for row, photo in enumerate(new)
+            )
+            Embedding.objects.bulk_create(
+                Embedding(photo=photo, model=embedding.model, vector=vector.tobytes())
+                for photo, vector in zip(new, vectors, strict=True)
+            )
+
+
+def add_labels(subject_ids: list[int], gallery: Gallery, count: int, rng: np.random.Generator) -> None:
+    each = count // len(FACIAL_KEYS)
+    labels = {key: simulate.comparisons(rng.normal(size=len(subject_ids)), each, rng) for key in FACIAL_KEYS}
+    store_simulated(gallery, subject_ids, labels)
+
+
+@transaction.atomic
+def add_audit_events(count: int) -> None:
+    head = AuditHead.objects.get()
+    events = []
+    for _ in range(count):
+        head.sequence += 1
+        event = AuditEvent(head.sequence, timezone.now(), action="user.signed_in", details="{}")
+        event.digest = head.digest = audit.digest_of(event, previous=head.digest)
+        events.append(event)
+    AuditEvent.objects.bulk_create(events)
+    head.save()
