@@ -12,7 +12,7 @@ import numpy as np
 
 from labelling.training.snapshots import Ratings
 from semface_core.attributes import COLUMN, KEYS
-from semface_core.search.probe import Probe
+from semface_core.search.probe import LESS, MORE, UNSURE, Probe
 from semface_core.types import Signatures
 
 Statement = tuple[str, int, int]
@@ -20,6 +20,10 @@ Statement = tuple[str, int, int]
 Testimony = tuple[str, Sequence[Statement]]
 """A witness's label and answers."""
 StoredProbe = dict[str, Any]
+
+ANSWERS = {"more": MORE, "less": LESS, "unsure": UNSURE}
+MOST_ANSWERS = 10_000
+"""Of one witness. The ten-face form has 260 at most."""
 
 
 def of_witnesses(witnesses: Iterable[Testimony]) -> StoredProbe:

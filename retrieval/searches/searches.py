@@ -15,6 +15,7 @@ from records.cases import cases
 from records.cases.access import CaseError, require_authority
 from records.cases.models import Case
 from records.gallery.models import Gallery, Subject
+from records.gallery.vectors import batches
 from retrieval.searches import probes
 from retrieval.searches.models import Candidate, Search
 from retrieval.searches.probes import Statement, StoredProbe, Testimony
@@ -81,11 +82,7 @@ def _search(origin: Origin, kind: Search.Kind, probe: StoredProbe, method: str) 
     ranker = Ranker.current(origin.gallery, method)
     outcome, refusal, left_out = Search.Outcome.RANKED, "", list[int]()
     try:
-        ranked = ranker.rank(probe, CANDIDATES)
-        # The snapshot may not yet show that someone has just been restricted, merged or erased.
-        while gone := _no_longer_searchable(ranked.subject_ids.tolist()):
-            left_out += gone
-            ranked = ranker.rank(probe, CANDIDATES, without=left_out)
+        ranked, left_out = rank_those_in_use(ranker, probe, CANDIDATES)
     except TooLittleInformationError as error:
         outcome, refusal = Search.Outcome.TOO_LITTLE, str(error)
         ranked = Ranked(np.empty(0, np.int64), np.empty(0), len(ranker.index))
@@ -102,9 +99,29 @@ def _search(origin: Origin, kind: Search.Kind, probe: StoredProbe, method: str) 
     )
 
 
-def _no_longer_searchable(subject_ids: list[int]) -> list[int]:
-    present = Subject.objects.filter(pk__in=subject_ids).searchable().values_list("pk", flat=True)
-    return sorted(set(subject_ids) - set(present))
+def rank_those_in_use(
+    ranker: Ranker, probe: StoredProbe, top: int, *, outlook: bool = True
+) -> tuple[Ranked, list[int]]:
+    """The ranking, and whom it left out: the snapshot may not yet show a restriction, merge or erasure."""
+    left_out: list[int] = []
+    while True:
+        ranked = ranker.rank(probe, top, without=left_out, outlook=outlook)
+        gone = set(subject_ids := ranked.subject_ids.tolist())
+        for batch in batches(subject_ids):
+            gone.difference_update(Subject.objects.filter(pk__in=batch).in_use().values_list("pk", flat=True))
+        if not gone:
+            return ranked, left_out
+        left_out += sorted(gone)
+
+
+def require_research(gallery: Gallery) -> Gallery:
+    """Answers that come from no sealed interview may rank only a research gallery."""
+    if gallery.is_casework:
+        raise CaseError(
+            _("%(gallery)s is a casework gallery. It is searched only from a case's interviews and videos.")
+            % {"gallery": gallery}
+        )
+    return gallery
 
 
 @transaction.atomic

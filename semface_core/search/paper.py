@@ -6,7 +6,9 @@ from semface_core.ratings import elo
 from semface_core.search.index import BLOCK, SearchIndex
 from semface_core.search.probe import WIDTH, Probe, TooLittleInformationError, require_attributes
 from semface_core.search.ranking import Ranking, best
-from semface_core.types import Floats, Signatures
+from semface_core.types import Floats, Ints, Signatures
+
+FLAT = 1e-6
 
 
 def elo_probe(probe: Probe, references: Signatures) -> Floats:
@@ -23,20 +25,32 @@ def elo_probe(probe: Probe, references: Signatures) -> Floats:
 
 def rank(ratings: Floats, index: SearchIndex, top: int | None = None) -> Ranking:
     """By Pearson's r with `ratings` over the attributes they share. The distance of equation 8 is 1 - r."""
-    rated = index.population.rated
-    columns = rated[np.isfinite(ratings[rated])]
+    columns = shared_columns(ratings, index)
     require_attributes(len(columns))
-    probe = ratings[columns] - ratings[columns].mean()
-    if (length := np.linalg.norm(probe)) < 1e-9:
+    if np.ptp(ratings[columns]) < FLAT:
         raise TooLittleInformationError(
             "The description gives every attribute the same rating, so it has no pattern to compare."
         )
     scores = np.empty(len(index))
     for start in range(0, len(index), BLOCK):
-        faces = index.signatures.mean[index.rows[start : start + BLOCK]][:, columns].astype(float)
-        faces = np.nan_to_num(faces, nan=elo.START, copy=False)
-        faces -= faces.mean(axis=1, keepdims=True)
-        lengths = np.sqrt(np.einsum("ij,ij->i", faces, faces))
-        scores[start : start + BLOCK] = faces @ probe / (length * np.maximum(lengths, 1e-9))
+        faces = index.signatures.mean.take(index.rows[start : start + BLOCK], axis=0)
+        scores[start : start + BLOCK] = agreement(ratings, faces, columns).sum(axis=1)
     order = best(scores, top or len(scores))
     return Ranking(index.rows[order], scores[order])
+
+
+def shared_columns(ratings: Floats, index: SearchIndex) -> Ints:
+    rated = index.population.rated
+    return rated[np.isfinite(ratings[rated])]
+
+
+def agreement(ratings: Floats, faces: Floats, columns: Ints) -> Floats:
+    """Per face and column, its term of Pearson's r. A face's unknown rating counts as Elo's start."""
+    known = faces[:, columns].astype(float)
+    known[np.isnan(known)] = elo.START
+    return _standardised(known) * _standardised(ratings[columns])
+
+
+def _standardised(ratings: Floats) -> Floats:
+    centred = ratings - ratings.mean(axis=-1, keepdims=True)
+    return centred / np.maximum(np.sqrt(np.einsum("...i,...i", centred, centred)), FLAT)[..., None]

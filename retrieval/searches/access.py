@@ -1,0 +1,59 @@
+"""Who may see a search, and how much of its candidates. Pages, the API and exports all come through here."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+
+from records.accounts import audit
+from records.accounts.access import AnyRequest, staff
+from records.accounts.models import Role
+from retrieval.reviews import gates
+from retrieval.searches.models import Candidate, Search
+
+SEARCHERS = (Role.RESEARCHER, Role.INVESTIGATOR)
+
+
+@dataclass(frozen=True)
+class Lead:
+    """A candidate as this search's viewers may know them."""
+
+    rank: int
+    score: float
+    subject: int | None
+    name: str | None
+    """Both are None until the candidate's reviews are in, and while the subject is restricted."""
+    is_restricted: bool
+
+
+def visible_searches(request: AnyRequest) -> QuerySet[Search]:
+    """For lists, which show no ranking."""
+    searches = Search.objects.visible_to(staff(request, *SEARCHERS))
+    return searches.select_related("gallery", "case", "created_by").order_by("-pk")
+
+
+def get_search(request: AnyRequest, search_id: int, action: str | None, **details: int | str) -> Search:
+    """For anything that shows its ranking. `action` goes in the audit log."""
+    search = get_object_or_404(visible_searches(request), pk=search_id)
+    gates.require_ranking_visible(search.case, staff(request))
+    if action:
+        audit.record(staff(request), action, search, case_id=search.case_id, **details)
+    return search
+
+
+def candidates_of(search: Search) -> QuerySet[Candidate]:
+    return search.candidates.select_related("subject")
+
+
+def leads_of(search: Search, candidates: Iterable[Candidate] | None = None) -> list[Lead]:
+    candidates = list(candidates_of(search) if candidates is None else candidates)
+    named = gates.named(search, candidates)
+
+    def lead(candidate: Candidate) -> Lead:
+        subject = candidate.subject
+        if candidate.pk in named and not subject.is_restricted:
+            return Lead(candidate.rank, candidate.score, subject.pk, subject.name, False)
+        return Lead(candidate.rank, candidate.score, None, None, subject.is_restricted)
+
+    return [lead(candidate) for candidate in candidates]

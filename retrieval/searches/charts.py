@@ -1,0 +1,82 @@
+"""The plots of a result."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
+
+from records.ui.charts import Mark, bar_chart, row_chart
+from records.ui.wording import Wording
+from retrieval.searches.explanation import Explanation
+from semface_core.types import Floats, Signatures
+
+NINETY_PERCENT = 1.645
+MOST_SERIES = 6
+FULL_BAR = 2.0
+WORTH_NAMING = 0.4
+
+
+def description_chart(explanation: Explanation) -> SafeString:
+    return _ratings_chart(_("The description"), explanation, [explanation.description])
+
+
+def witnesses_chart(explanation: Explanation) -> SafeString:
+    estimates = [witness.estimate() for witness in explanation.witnesses[:MOST_SERIES]]
+    return _ratings_chart(_("Each witness alone"), explanation, estimates, explanation.labels[:MOST_SERIES])
+
+
+def comparison_chart(explanation: Explanation, subject_id: int) -> SafeString:
+    both = [explanation.description, explanation.ratings([subject_id])]
+    names = [_("The description"), _("This face")]
+    return _ratings_chart(_("This face beside the description"), explanation, both, names)
+
+
+def agreement_chart(explanation: Explanation, subject_id: int) -> SafeString:
+    values = explanation.agreement([subject_id])[0]
+    reach = max(FULL_BAR, float(np.ceil(np.abs(values).max(initial=0))))
+    return bar_chart(
+        _("What each attribute adds to the score"),
+        zip((attribute.name for attribute in explanation.attributes), values.tolist(), strict=True),
+        value_range=(-reach, reach),
+        value_format="{:+.1f}",
+        x_label=_("Left: against this face. Right: for it."),
+    )
+
+
+def strip(attributes: Sequence[Wording], values: Floats) -> dict[str, Any]:
+    """A candidate's agreement in brief: a bar per attribute, and the ones that weigh most, by name."""
+    heights = (np.clip(np.abs(values) / FULL_BAR, 0.04, 1) * 10).round(1).tolist()
+    order = np.argsort(-values)
+    return {
+        "width": 10 * len(values),
+        "bars": [
+            {"name": attribute.name, "x": 10 * place, "y": 10 - height if value > 0 else 10, "height": height}
+            | {"fits": value > 0}
+            for place, (attribute, value, height) in enumerate(zip(attributes, values, heights, strict=True))
+        ],
+        "fits": [attributes[place].name for place in order[:3] if values[place] > WORTH_NAMING],
+        "differs": [attributes[place].name for place in order[::-1][:3] if values[place] < -WORTH_NAMING],
+    }
+
+
+def _ratings_chart(
+    title: str, explanation: Explanation, series: Sequence[Signatures], names: Sequence[str] = ()
+) -> SafeString:
+    def mark(signature: Signatures, column: int) -> Mark:
+        mean, reach = float(signature.mean[0, column]), NINETY_PERCENT * float(signature.sd[0, column])
+        return Mark(mean, (mean - reach, mean + reach))
+
+    rows = [
+        (attribute.name, [mark(signature, column) for signature in series])
+        for attribute, column in zip(explanation.attributes, explanation.columns, strict=True)
+    ]
+    return row_chart(
+        title,
+        rows,
+        names=names,
+        value_range=(-3, 3),
+        value_format="{:+.1f}",
+        x_label=_("Less or more than the average face, in standard deviations, with 90% intervals"),
+    )

@@ -1,0 +1,64 @@
+"""What `rank` and `replay_interviews` share."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from records.accounts import audit
+from records.commands import SemFaceCommand
+from records.gallery.galleries import find_gallery
+from records.gallery.models import Gallery, Subject
+from records.gallery.vectors import batches
+from records.tables import write_csv
+from retrieval.searches import probes
+from retrieval.searches.probes import Testimony
+from retrieval.searches.ranker import Ranker
+from retrieval.searches.searches import rank_those_in_use, require_research
+from semface_core.errors import SemFaceError
+from semface_core.search.probe import TooLittleInformationError
+
+DEFAULT_TOP = 1000
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text} is not a whole number above 0")
+    return int(text)
+
+
+class RankingCommand(SemFaceCommand):
+    """Prints rankings as CSV. They are audited, but not stored as searches."""
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("gallery")
+        parser.add_argument(
+            "--top", type=positive, default=DEFAULT_TOP, help=f"Rows per witness. Default: {DEFAULT_TOP}."
+        )
+
+    def research_gallery(self, name: str) -> Gallery:
+        return require_research(find_gallery(name))
+
+    def print_rankings(self, ranker: Ranker, witnesses: Iterable[Testimony], count: int, top: int) -> None:
+        audit.record(None, "rankings.exported", ranker.snapshot, method=ranker.method, witnesses=count)
+        refused: list[str] = []
+        names: dict[int, str] = {}
+
+        def rows() -> Iterator[tuple[Any, ...]]:
+            for done, (witness, statements) in enumerate(witnesses):
+                self.progress(done, count, "Ranking")
+                probe = probes.of_witnesses([(witness, statements)])
+                try:
+                    ranked, _left_out = rank_those_in_use(ranker, probe, top, outlook=False)
+                except TooLittleInformationError as error:
+                    refused.append(witness)
+                    self.note(f"No ranking for {witness}. {error}")
+                    continue
+                subject_ids = ranked.subject_ids.tolist()
+                for batch in batches([pk for pk in subject_ids if pk not in names]):
+                    names.update(Subject.objects.filter(pk__in=batch).values_list("pk", "name"))
+                for rank, (pk, score) in enumerate(zip(subject_ids, ranked.scores.tolist(), strict=True), 1):
+                    yield witness, rank, names[pk], round(score, 5)
+
+        write_csv(self.stdout, ("witness", "rank", "subject", "score"), rows())
+        if len(refused) == count:
+            raise SemFaceError("No witness gave enough information for a ranking.")
