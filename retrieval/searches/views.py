@@ -60,8 +60,13 @@ def candidate(request: HttpRequest, search_id: int, rank: int) -> HttpResponse:
         "next": search.candidates.filter(rank__gt=rank, subject__is_restricted=False).first(),
     }
     if explanation := Explanation.of(search):
-        context["comparison_chart"] = charts.comparison_chart(explanation, found.subject_id)
         context["agreement_chart"] = charts.agreement_chart(explanation, found.subject_id)
+        # A face's ratings would let its pseudonym be looked up in the gallery.
+        context["comparison_chart"] = (
+            charts.comparison_chart(explanation, found.subject_id)
+            if context["lead"].subject
+            else charts.description_chart(explanation)
+        )
     return render(request, "searches/candidate.html", context)
 
 
