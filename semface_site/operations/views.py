@@ -9,7 +9,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from records.accounts.access import staff
 from records.accounts.models import Role
-from records.accounts.tokens import secret_in
+from records.accounts.tokens import bearer_of, secret_in
 from semface_site.operations.health import PARTS, is_healthy
 from semface_site.operations.metrics import Collector
 
@@ -38,6 +38,7 @@ def metrics(request: HttpRequest) -> HttpResponse:
 def _require_monitor(request: HttpRequest) -> None:
     """Monitoring has a token of its own, because a user's would also open the galleries."""
     if not (settings.METRICS_TOKEN and constant_time_compare(secret_in(request), settings.METRICS_TOKEN)):
+        request.user = bearer_of(request) or request.user
         staff(request, Role.ADMINISTRATOR)
 
 
