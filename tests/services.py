@@ -1,6 +1,6 @@
 """PostgreSQL, Redis and S3 servers on loopback that live as long as a `with` block.
 
-`python -m tests.services COMMAND...` runs the command with SEMFACE_DATABASE_URL set to a fresh cluster.
+`python -m tests.services COMMAND...` runs the command on a fresh PostgreSQL and Redis.
 """
 
 import os
@@ -126,6 +126,7 @@ def s3():
 
 
 if __name__ == "__main__":
-    with postgresql() as cluster:
-        status = subprocess.call(sys.argv[1:], env={**os.environ, "SEMFACE_DATABASE_URL": cluster.url()})
+    with postgresql() as cluster, Redis() as broker:
+        addresses = {"SEMFACE_DATABASE_URL": cluster.url(), "SEMFACE_REDIS_URL": broker.url}
+        status = subprocess.call(sys.argv[1:], env=os.environ | addresses)
     sys.exit(status)
