@@ -13,6 +13,7 @@ from records.files import RandomName
 from records.gallery.models import Gallery
 from records.jobs.models import Job
 from retrieval.interviews.models import Interview
+from retrieval.searches.models import Search
 
 NAME_LENGTH = 200
 REASON_LENGTH = 1000
@@ -149,6 +150,11 @@ class Lookup(models.Model):
     model = models.CharField(max_length=100, blank=True)
     aggregator = models.CharField(max_length=100, blank=True)
     snapshot = models.ForeignKey(Snapshot, models.RESTRICT, null=True, related_name="+")
+    search = models.OneToOneField(Search, models.CASCADE, null=True, related_name="video_lookup")
+    """The ranked gallery. A ranking by description has `standings` and `parameters` instead."""
+    parameters = models.JSONField(default=dict)
+    refusal = models.TextField(blank=True)
+    """Why a description gave no ranking."""
     signature = models.JSONField(default=dict)
     """Each attribute's rating and its standard deviation, under `method`."""
 

@@ -15,6 +15,7 @@ from records.cases.models import Case
 from records.files import delete_after_commit
 from records.jobs import queue
 from records.jobs.registry import KINDS
+from retrieval.searches.models import Search
 from semface_core.errors import MissingModelError, SemFaceError
 from semface_core.vision import packs
 
@@ -78,10 +79,12 @@ def withdraw_video(video: Video, *, by: User) -> None:
 
 @transaction.atomic
 def delete_video(video: Video, *, by: User | None = None) -> None:
-    """Delete the footage, its people and their pictures."""
+    """Delete the footage, its people and their pictures. Only a case keeps the searches made from it."""
     video, target = lock(video), Video(pk=video.pk)
     if video.job:
         queue.cancel(video.job)
+    if not video.case:
+        Search.objects.filter(video_lookup__video=video).delete()
     video.delete()
     audit.record(by, "video.deleted", target, case_id=video.case_id)
 

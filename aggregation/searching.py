@@ -1,0 +1,184 @@
+"""The work behind a look-up. It loads the models, so only workers import this."""
+
+from collections.abc import Sequence
+from math import isfinite
+
+import numpy as np
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from aggregation import pooling, videos
+from aggregation.models import Face, Lookup, Standing
+from aggregation.people import pooled_faces
+from labelling.training import snapshots
+from labelling.training.models import Method, Run
+from records.accounts import audit
+from records.cases.access import require_authority
+from records.gallery.vectors import identity_vectors, subject_features
+from records.jobs.registry import Progress
+from records.jobs.runner import TryAgainError
+from retrieval.interviews.answers import statements
+from retrieval.interviews.references import References
+from retrieval.searches import probes, searches
+from retrieval.searches.ranker import Ranker
+from semface_core.attributes import COLUMN, KEYS
+from semface_core.errors import SemFaceError
+from semface_core.estimation import paper
+from semface_core.saan.aggregator import aggregator_for
+from semface_core.search.interview import choose_form
+from semface_core.search.probe import TooLittleInformationError
+from semface_core.types import Signatures, SubjectFeatures
+from semface_core.video.leads import find_leads
+from semface_core.vision.packs import identity_model_id, unit
+
+
+def finish(lookup: Lookup, progress: Progress) -> None:
+    progress(0, 0, _("Searching"))
+    if lookup.kind == Lookup.Kind.DESCRIPTION:
+        _by_description(lookup, progress)
+    elif lookup.kind == Lookup.Kind.SIGNATURE:
+        _by_signature(lookup, list(lookup.faces.all()))
+    else:
+        _by_identity(lookup, list(lookup.faces.all()))
+
+
+def _origin(lookup: Lookup) -> searches.Origin:
+    """Call it in the transaction that stores the result, which then happens once."""
+    video = videos.lock(lookup.video)
+    current = video.lookups.filter(pk=lookup.pk, finished_at=None).first()
+    if current is None:
+        raise TryAgainError("The look-up was finished or deleted meanwhile.")
+    person = current.person
+    return searches.Origin(
+        lookup.gallery,
+        lookup.created_by,
+        source_key=f"video:{video.pk}:{person and person.number}:{lookup.kind}",
+        source_label=_("%(person)s in video %(number)s") % {"person": person, "number": video.pk},
+        source_url=person.get_absolute_url() if person else "",
+        case=video.case,
+        reason=lookup.reason,
+    )
+
+
+def _save(lookup: Lookup) -> None:
+    lookup.finished_at = timezone.now()
+    lookup.save(
+        update_fields=[
+            "finished_at",
+            "model",
+            "aggregator",
+            "snapshot",
+            "parameters",
+            "refusal",
+            "signature",
+            "search",
+        ]
+    )
+
+
+def _by_identity(lookup: Lookup, faces: Sequence[Face]) -> None:
+    pack, known = lookup.gallery.pack, identity_vectors(lookup.gallery)
+    if known.model != identity_model_id(pack):
+        raise TryAgainError("The gallery switched its identity models meanwhile.")
+    if not known.searchable.any():
+        raise SemFaceError(_("The gallery has no searchable faces for its identity models."))
+    aggregator = aggregator_for(pack)
+    template, weights = pooling.pool(lookup.video, faces, pack)
+    leads = find_leads(template, known.vectors, known.subject_ids, known.searchable, aggregator.calibration)
+    lookup.model, lookup.aggregator = known.model, aggregator.version
+    with transaction.atomic():
+        lookup.search = searches.store_identity_search(
+            _origin(lookup),
+            vector=unit(template),
+            subject_ids=leads.subjects.tolist(),
+            scores=leads.scores.tolist(),
+            gallery_size=len(np.unique(known.subject_ids[known.searchable])),
+            parameters={
+                "model": known.model,
+                "aggregator": aggregator.version,
+                "threshold": leads.threshold,
+                "frames": [[face.time, round(float(w), 4)] for face, w in zip(faces, weights, strict=True)],
+            },
+        )
+        _save(lookup)
+
+
+def _rate(lookup: Lookup, people: Sequence[SubjectFeatures]) -> Signatures:
+    """Frames of one clip share its light, angle and camera, so many are no surer than the best alone."""
+    assert lookup.snapshot
+    pooled, best = (
+        snapshots.rate(lookup.snapshot.run, each, lookup.method) for each in (people, [p[:1] for p in people])
+    )
+    return Signatures(pooled.mean, np.maximum(pooled.sd, best.sd))
+
+
+def _by_signature(lookup: Lookup, faces: Sequence[Face]) -> None:
+    features = pooling.attribute_features(lookup.video, faces)
+    lookup.snapshot = snapshot = snapshots.published(lookup.gallery)
+    signature = _rate(lookup, [features])
+    signature.mean[0, ~np.isin(KEYS, lookup.gallery.attribute_keys)] = np.nan
+    ratings = zip(KEYS, signature.mean[0].tolist(), signature.sd[0].tolist(), strict=True)
+    # An Elo rating has no standard deviation.
+    lookup.signature = {
+        key: [mean, sd if isfinite(sd) else None] for key, mean, sd in ratings if isfinite(mean)
+    }
+    labels = _predicted_labels(snapshot.run, features) if lookup.method == Method.PAPER else None
+    with transaction.atomic():
+        if labels is None:
+            lookup.search = searches.search_by_signature(_origin(lookup), signature)
+        else:
+            lookup.search = searches.search_by_predicted_labels(_origin(lookup), labels)
+        if lookup.search.snapshot and lookup.search.snapshot.run != snapshot.run:
+            raise TryAgainError("The gallery was retrained meanwhile.")
+        _save(lookup)
+
+
+def _predicted_labels(run: Run, features: SubjectFeatures) -> list[probes.Statement]:
+    """The paper's automatic probe: the regressors answer the ten-face form in a witness's place."""
+    keys, references = run.gallery.attribute_keys, References(run.gallery)
+    rows = choose_form(references.signatures, references.noise, [COLUMN[key] for key in keys])
+    ten = [references.subject_ids[row] for row in rows]
+    signs = paper.compare(snapshots.model_of(run, Method.PAPER), [features], subject_features(ten))[0]
+    return [(key, face, int(signs[COLUMN[key], place])) for key in keys for place, face in enumerate(ten)]
+
+
+def _by_description(lookup: Lookup, progress: Progress) -> None:
+    assert lookup.interview
+    probe = probes.of_witnesses([(str(lookup.interview.witness), statements(lookup.interview))])
+    ranker = Ranker.current(lookup.gallery, lookup.method)
+    lookup.snapshot, lookup.parameters = ranker.snapshot, ranker.parameters
+    candidates, people, rated = list(lookup.video.people.filter(flaw="")), [], []
+    for done, person in enumerate(candidates):
+        progress(done, len(candidates), _("Rating each person"))
+        if faces := pooled_faces(person):
+            people.append(person)
+            rated.append(_rate(lookup, [pooling.attribute_features(lookup.video, faces)]))
+    if not people:
+        raise SemFaceError(_("Nobody in this video is seen well enough to be ranked."))
+    signatures = Signatures(np.concatenate([s.mean for s in rated]), np.concatenate([s.sd for s in rated]))
+    try:
+        ranking = ranker.rank_faces(probe, signatures)
+        ranked = [
+            (people[row], score) for row, score in zip(ranking.rows, ranking.scores.tolist(), strict=True)
+        ]
+    except TooLittleInformationError as error:
+        ranked, lookup.refusal = [], str(error)
+    with transaction.atomic():
+        case = _origin(lookup).case
+        require_authority(lookup.gallery, case, lookup.created_by)
+        present = lookup.video.people.in_bulk()
+        Standing.objects.bulk_create(
+            Standing(
+                lookup=lookup,
+                rank=rank,
+                person=present.get(person.pk),
+                number=person.number or 0,
+                score=score,
+            )
+            for rank, (person, score) in enumerate(ranked, 1)
+        )
+        _save(lookup)
+        audit.record(
+            lookup.created_by, "video.people_ranked", lookup, case_id=lookup.video.case_id, people=len(people)
+        )

@@ -1,0 +1,144 @@
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.db.models import Count, F, Max, Prefetch
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+from rest_framework.serializers import Serializer
+
+from aggregation import lookups, people, videos
+from aggregation.access import face_response, get_lookup, get_person, get_video, people_in, videos_of
+from aggregation.charts import signature_chart
+from aggregation.forms import DescriptionForm, LookupForm, VideoForm
+from aggregation.models import Face
+from aggregation.serializers import ChosenFramesSerializer, MergePeopleSerializer
+from aggregation.streaming import ranged_response
+from records.accounts.access import staff
+from records.ui.forms import posted, refusals_shown_on
+from records.ui.paging import page_of
+from semface_core.errors import RefusedInputError, SemFaceError
+
+
+def _best_faces(path: str, count: int) -> Prefetch:
+    faces = Face.objects.defer("measured").order_by(
+        "is_dropped", F("weight").desc(nulls_last=True), "-quality"
+    )
+    return Prefetch(path, faces[:count], to_attr="best")
+
+
+def _ticked(serializer: type[Serializer], name: str, request: HttpRequest) -> list[Any]:
+    given = serializer(data={name: request.POST.getlist(name)})
+    if not given.is_valid():
+        raise RefusedInputError(_("That choice could not be read. Reload the page."))
+    return list(given.validated_data[name])
+
+
+def video_list(request: HttpRequest) -> HttpResponse:
+    own = videos_of(request).select_related("case", "job").annotate(headcount=Count("people")).order_by("-pk")
+    form = VideoForm(staff(request), posted(request), request.FILES or None, initial=request.GET.dict())
+    if form.is_valid():
+        with refusals_shown_on(form, "file"):
+            return redirect(videos.add_video(**form.cleaned_data, by=staff(request)))
+    return render(request, "aggregation/list.html", {"form": form, "page": page_of(request, own, 20)})
+
+
+def video_detail(request: HttpRequest, video_id: int) -> HttpResponse:
+    video, user = get_video(request, video_id), staff(request)
+    form = DescriptionForm(video, user, posted(request))
+    if form.is_valid():
+        with refusals_shown_on(form):
+            return redirect(lookups.rank_people(video, **form.cleaned_data, by=user))
+    if video.analysed_at:
+        videos.record_view(video, user)
+    context = {
+        "video": video,
+        "form": form,
+        "page": page_of(request, people_in(video).prefetch_related(_best_faces("faces", 4)), 50),
+        "lookups": video.lookups.filter(person=None).select_related("interview", "job"),
+    }
+    return render(request, "aggregation/video.html", context)
+
+
+def person_detail(request: HttpRequest, video_id: int, number: int) -> HttpResponse:
+    person, user = get_person(request, video_id, number), staff(request)
+    form = LookupForm(person.video, user, posted(request))
+    if form.is_valid():
+        with refusals_shown_on(form):
+            return redirect(lookups.look_up(person, **form.cleaned_data, by=user))
+    videos.record_view(person.video, user, person=number)
+    context = {
+        "video": person.video,
+        "person": person,
+        "form": form,
+        "page": page_of(request, person.faces.defer("measured"), 96),
+        "lookups": person.lookups.select_related("gallery", "job"),
+        **person.faces.aggregate(heaviest=Max("weight")),
+    }
+    return render(request, "aggregation/person.html", context)
+
+
+def lookup_detail(request: HttpRequest, video_id: int, lookup_id: int) -> HttpResponse:
+    lookup = get_lookup(request, video_id, lookup_id)
+    if lookup.search and lookup.kind == lookup.Kind.IDENTITY:
+        return redirect(lookup.search)
+    standings = lookup.standings.select_related("person").prefetch_related(_best_faces("person__faces", 1))
+    context = {
+        "video": lookup.video,
+        "lookup": lookup,
+        "chart": signature_chart(lookup),
+        "page": page_of(request, standings),
+    }
+    return render(request, "aggregation/lookup.html", context)
+
+
+@require_POST
+def merge_people(request: HttpRequest, video_id: int) -> HttpResponse:
+    video = get_video(request, video_id)
+    try:
+        merged = people.merge(video, _ticked(MergePeopleSerializer, "people", request), by=staff(request))
+    except SemFaceError as error:
+        messages.error(request, str(error))
+        return redirect(video)
+    messages.success(request, _("They are now %(person)s.") % {"person": merged})
+    return redirect(merged)
+
+
+@require_POST
+def edit_frames(request: HttpRequest, video_id: int, number: int) -> HttpResponse:
+    person = get_person(request, video_id, number)
+    edit = people.FRAME_EDITS.get(request.POST.get("action", ""))
+    if edit is None:
+        raise RefusedInputError(_("Choose whether to drop, restore or split off the frames."))
+    try:
+        person = edit(person, _ticked(ChosenFramesSerializer, "faces", request), by=staff(request))
+    except SemFaceError as error:
+        messages.error(request, str(error))
+    return redirect(person)
+
+
+@require_POST
+def keep_person(request: HttpRequest, video_id: int, number: int) -> HttpResponse:
+    person = get_person(request, video_id, number)
+    return redirect(people.set_kept(person, "kept" in request.POST, by=staff(request)))
+
+
+@require_POST
+def delete_video(request: HttpRequest, video_id: int) -> HttpResponse:
+    videos.withdraw_video(get_video(request, video_id), by=staff(request))
+    messages.success(request, _("The video and its faces are deleted."))
+    return redirect("aggregation:list")
+
+
+def preview(request: HttpRequest, video_id: int) -> HttpResponseBase:
+    video = get_video(request, video_id)
+    if not video.preview:
+        raise Http404
+    return ranged_response(request, video.preview, "video/mp4")
+
+
+def face_picture(request: HttpRequest, video_id: int, face_id: UUID) -> FileResponse:
+    return face_response(request, video_id, face_id)
