@@ -68,7 +68,7 @@ def _task_rows(task: dict[str, Any]) -> Iterator[Row]:
             for annotation in task.get("annotations", [])
             if not annotation.get("was_cancelled")
             for result in annotation["result"]
-            if result.get("type") == "pairwise"
+            if "selected" in result["value"]
         ]
     else:
         results = [(name, each) for name, value in task.items() if isinstance(value, list) for each in value]
@@ -77,7 +77,7 @@ def _task_rows(task: dict[str, Any]) -> Iterator[Row]:
         ]
     for person, control, selected in answers:
         who = person.get("email") or person["id"] if isinstance(person, dict) else person
-        worker = f"label-studio-{who}" if isinstance(who, int) else str(who or "")
+        worker = f"label-studio-{who}" if str(who).isdigit() else str(who or "")
         attribute = control if as_key(control) in COLUMN else data.get("attribute") or ""
         yield *_sides(data), str(attribute), worker, None, str(selected), None, None
 

@@ -56,6 +56,7 @@ class Report:
     def __str__(self) -> str:
         notes = [
             f"{'Would add' if self.dry_run else 'Added'} {self.added:,} comparisons.",
+            f'{self.unsure:,} of them say "can\'t tell".' * bool(self.unsure),
             f"{self.already_stored:,} were already stored." * bool(self.already_stored),
             f"{self.not_evidence:,} inferred or predicted rows were passed over." * bool(self.not_evidence),
         ]
@@ -149,10 +150,10 @@ def _parse(gallery: Gallery, data: bytes, default_attribute: str, progress: Prog
             said = outcome(winner if label is None else label, one, other, sides_first=label is None)
             if winner and label is not None and said != outcome(winner, one, other, sides_first=True):
                 raise RefusedInputError(f'the label "{label}" and the winner "{winner}" disagree.')
-            if (worker := worker or "") not in worker_numbers:
-                batch.workers.append(_worker(worker, key(source or ""), key(excluded or "")))
-                worker_numbers[worker] = len(worker_numbers)
-            numbers.extend((worker_numbers[worker], column(attribute or default_attribute), one, other, said))
+            if (who := (worker or "").casefold()) not in worker_numbers:
+                batch.workers.append(_worker(worker or "", key(source or ""), key(excluded or "")))
+                worker_numbers[who] = len(worker_numbers)
+            numbers.extend((worker_numbers[who], column(attribute or default_attribute), one, other, said))
         except RefusedInputError as error:
             if str(error) not in (cause for _place, cause in problems):
                 problems.append((number, str(error)))
@@ -183,7 +184,7 @@ def _subject(names: SubjectNames, text: str) -> int:
 
 
 def _worker(name: str, source: str, excluded: str) -> Worker:
-    if len(name) > 200 or not name.isprintable():
+    if len(name) > 200 or re.search(r"[\x00-\x1f\ud800-\udfff]", name):
         raise RefusedInputError("a worker's name is one line of up to 200 characters.")
     worker = Worker(platform_id=name) if _PLATFORM_ID.fullmatch(name) else Worker(name=name)
     worker.source = Worker.Source.SIMULATED if source == "simulated" else Worker.Source.IMPORTED
@@ -219,9 +220,8 @@ def _store(gallery: Gallery, batch: _Batch, dry_run: bool, by: User | None, prog
 
 def _matched(gallery: Gallery, batch: _Batch) -> list[Worker]:
     """The batch's workers, each replaced by the stored one of that name or platform id if there is one."""
-    stored = list(gallery.workers.real())
-    known = {each.platform_id: each for each in stored if each.platform_id} | {
-        each.name: each for each in stored
+    known = {
+        name.casefold(): each for each in gallery.workers.real() for name in (each.platform_id, each.name)
     }
     workers = []
     for number, worker in enumerate(batch.workers):
@@ -230,7 +230,7 @@ def _matched(gallery: Gallery, batch: _Batch) -> list[Worker]:
             # Named after the labels, so that the same ones are known again however the file was saved.
             labels = np.unique(batch.rows[batch.rows[:, 0] == number, 1:], axis=0)
             worker.name = f"file-{hashlib.sha256(labels.tobytes()).hexdigest()[:10]}"
-        match = known.get(worker.platform_id or worker.name, worker)
+        match = known.get((worker.platform_id or worker.name).casefold(), worker)
         if match.withdrawn_at:
             raise RefusedInputError(
                 f"The worker {match} withdrew their answers. Remove their rows from the file."

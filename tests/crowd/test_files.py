@@ -142,6 +142,7 @@ def test_any_file_is_read_or_refused_and_a_dry_run_stores_nothing(gallery, text)
 def test_a_file_that_has_grown_adds_only_its_new_rows(gallery):
     twice = CLEAN + "ann,nose_width,s0,s1,s0\n"
     assert load(gallery, twice).added == 4
+    assert load(gallery, twice.upper()).added == 0
     assert load(gallery, twice + "ann,nose_width,s0,s1,s0\ncy,age,s0,s1,s0\n").added == 2
 
 
