@@ -55,7 +55,6 @@ class StudyFiguresSerializer(serializers.Serializer):
 
 
 class CrowdWorkerSerializer(serializers.ModelSerializer):
-    source = serializers.CharField(read_only=True, help_text="study, imported or simulated")
     weight = serializers.FloatField(read_only=True)
 
     class Meta:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from django.db.models import Count, F, Q
@@ -54,8 +55,11 @@ def _checks(gallery: Gallery, workers: Sequence[Worker]) -> reliability.Checks:
     totals = answered.values("worker").annotate(
         **{f"n_{name}": Count("pk", filter=q) for name, q in CHECKS.items()}
     )
-    rows = {row["worker"]: row for row in totals}
+    rows: dict[int, Any] = {row["worker"]: row for row in totals}
     return reliability.Checks(
-        **{name: np.array([rows.get(w.pk, {}).get(f"n_{name}", 0) for w in workers], int) for name in CHECKS},
+        **{
+            name: np.array([rows.get(w.pk, {}).get(f"n_{name}", 0) for w in workers], np.int64)
+            for name in CHECKS
+        },
         random_sides=np.array([worker.source == Worker.Source.STUDY for worker in workers], bool),
     )

@@ -36,7 +36,7 @@ def insert(
 ) -> None:
     """A row per entry of the numeric `columns`. It overwrites a row with the same values of `replacing`."""
     fields = {field.name: field for field in model._meta.fields}
-    quoted = {name: connection.ops.quote_name(field.column) for name, field in fields.items()}
+    quoted = {name: connection.ops.quote_name(str(field.column)) for name, field in fields.items()}
     names = [quoted[name] for name in (*columns, *shared)]
     sql = f"INSERT INTO {model._meta.db_table} ({','.join(names)}) VALUES ({','.join(['%s'] * len(names))})"
     if replacing:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -57,7 +58,7 @@ def download(gallery: Gallery, *, what: str, by: User, **limits: Any) -> Streami
     return csv_download(f"{what}.csv", *export(what, Selection(gallery, **limits), by=by))
 
 
-def _comparisons(selection: Selection, *, with_excluded: bool = False) -> Rows:
+def _comparisons(selection: Selection, *, with_excluded: bool = False, with_unsure: bool = True) -> Rows:
     stored, names = labels.load(selection.gallery), selection.names()
     faces = [names.get(pk) for pk in stored.subject_pks.tolist()]
     workers = [
@@ -74,7 +75,7 @@ def _comparisons(selection: Selection, *, with_excluded: bool = False) -> Rows:
             [given.worker, given.left, given.right, given.outcome]
         ).tolist():
             (name, source, excluded), left, right = workers[worker], faces[one], faces[other]
-            if left and right and (with_excluded or not excluded):
+            if left and right and (with_excluded or not excluded) and (with_unsure or outcome):
                 label, winner = (("", "tie"), (left, "left"), (right, "right"))[outcome]
                 yield name, key, left, right, label, winner, source, excluded
 
@@ -125,7 +126,9 @@ def _manifest(selection: Selection) -> Rows:
 
 EXPORTS: dict[str, tuple[Sequence[str], Callable[[Selection], Rows]]] = {
     "comparisons": (COMPARISON_COLUMNS, _comparisons),
-    "all-comparisons": (COMPARISON_COLUMNS, lambda selection: _comparisons(selection, with_excluded=True)),
+    "all-comparisons": (COMPARISON_COLUMNS, partial(_comparisons, with_excluded=True)),
+    # crowd-kit has no way to say "can't tell", and fails on an empty label.
+    "crowd-kit": (COMPARISON_COLUMNS, partial(_comparisons, with_unsure=False)),
     "inferred": (COMPARISON_COLUMNS, _inferred),
     "ratings": (("subject", "attribute", "labels", "elo", "rating", "sd"), _ratings),
     "workers": (("worker", "study", *WORKER_FIELDS), _workers),

@@ -24,7 +24,7 @@ from semface_core.ratings import graph, learning
 
 PLOTTED_STEPS = 60
 FACES_ON_A_SCALE = 9
-PERCENT = {"value_format": "{:.0%}", "value_range": (0, 1)}
+PERCENT: dict[str, Any] = {"value_format": "{:.0%}", "value_range": (0, 1)}
 
 
 @dataclass(frozen=True)

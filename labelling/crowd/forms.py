@@ -11,6 +11,7 @@ from records.ui.wording import ATTRIBUTE_CHOICES
 EXPORT_CHOICES = [
     ("comparisons", _("Comparisons, without excluded workers")),
     ("all-comparisons", _("Comparisons, with excluded workers marked")),
+    ("crowd-kit", _("Comparisons for crowd-kit, without “can't tell”")),
     ("inferred", _("Relations inferred along chains")),
     ("ratings", _("Ratings from the labels alone")),
     ("workers", _("Workers and their quality")),

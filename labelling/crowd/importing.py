@@ -116,7 +116,8 @@ def attribute_column(text: str) -> int:
 
 
 def _parse(gallery: Gallery, data: bytes, default_attribute: str, progress: Progress) -> _Batch:
-    batch, numbers, problems = _Batch(), array("q"), []
+    batch, numbers = _Batch(), array("q")
+    problems: list[tuple[int, str]] = []
     names, column, key = SubjectNames(gallery), cache(attribute_column), cache(as_key)
     subject = cache(lambda text: _subject(names, text))
     worker_numbers: dict[str, int] = {}

@@ -52,7 +52,13 @@ def update_ratings(progress: Progress, gallery_id: int, live: bool = False) -> N
     fingerprint = labels.labels_fingerprint(gallery)
     if last is None or fingerprint != last.fingerprint:
         labels_changed.send(Gallery, gallery_id=gallery_id)
-    RatingUpdate(gallery.pk, timezone.now(), time.monotonic() - started, fingerprint, dealt_through).save()
+    RatingUpdate(
+        gallery=gallery,
+        finished_at=timezone.now(),
+        seconds=time.monotonic() - started,
+        fingerprint=fingerprint,
+        dealt_through=dealt_through,
+    ).save()
 
 
 @receiver(subjects_changed, sender=Gallery)

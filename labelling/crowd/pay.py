@@ -19,7 +19,7 @@ PAYMENTS_PER_FILE = 200
 
 def amounts_due(study: Study) -> list[tuple[Worker, Decimal]]:
     """What no payment file holds yet. On Prolific that is the bonus: all but the study's own reward."""
-    due = []
+    due: list[tuple[Worker, Decimal]] = []
     for worker in study.workers.real().annotate(paid=Sum("payments__amount", default=0)).order_by("pk"):
         amount = study.pay_for(worker.answered) - worker.paid
         if study.on_prolific and worker.has_whole_batch:

@@ -21,7 +21,7 @@ DESIGN = (
 )  # fmt: skip
 FIXED_ONCE_OPEN = ("attributes", "batch_size", "batch_pay", "currency", "face_limit")
 """Workers have agreed to these, and what they are owed is worked out from them."""
-MOVES = {
+MOVES: dict[str, tuple[str, ...]] = {
     Study.State.OPEN: (Study.State.DRAFT, Study.State.PAUSED),
     Study.State.PAUSED: (Study.State.OPEN,),
     Study.State.CLOSED: (Study.State.DRAFT, Study.State.OPEN, Study.State.PAUSED),
@@ -46,7 +46,9 @@ def change_study(study: Study, *, by: User | None = None, **design: Any) -> Stud
     vars(study).update(changes)
     if study.state != Study.State.DRAFT:
         if fixed := [
-            str(Study._meta.get_field(name).verbose_name) for name in FIXED_ONCE_OPEN if name in changes
+            str(field.verbose_name)
+            for field in Study._meta.fields
+            if field.name in changes.keys() & FIXED_ONCE_OPEN
         ]:
             raise RefusedInputError(_("Once a study has opened, these cannot change: %s.") % ", ".join(fixed))
         if study.on_prolific != was_on_prolific:

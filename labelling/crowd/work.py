@@ -51,7 +51,7 @@ class Position:
 
 @contextmanager
 def _in_turn() -> Iterator[None]:
-    """A transaction. SQLite has no queue for its one writer, only ever longer sleeps, so workers form one here."""
+    """A transaction. SQLite's writers poll with ever longer sleeps, so workers queue on a file lock."""
     with ExitStack() as stack:
         if connection.vendor == "sqlite" and not connection.in_atomic_block:
             fcntl.flock(stack.enter_context((settings.HOME / "answers.lock").open("w")), fcntl.LOCK_EX)
@@ -138,9 +138,9 @@ def _record(worker: Worker, pair: Assignment, outcome: int) -> None:
 
 
 def _count(study: Study, now: datetime) -> None:
-    minute = {"study_id": study.pk, "minute": now.replace(second=0, microsecond=0)}
-    while not Pace.objects.filter(**minute).update(answers=F("answers") + 1):
-        Pace.objects.get_or_create(**minute)
+    minute = now.replace(second=0, microsecond=0)
+    while not Pace.objects.filter(study=study, minute=minute).update(answers=F("answers") + 1):
+        Pace.objects.get_or_create(study=study, minute=minute)
 
 
 def _advance(worker: Worker, study: Study, unanswered: list[Assignment]) -> Position:

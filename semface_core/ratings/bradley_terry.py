@@ -133,7 +133,7 @@ def estimate_slope(
         )
     best = int(np.clip(np.argmax(evidence), 1, len(slopes) - 2))
     near = slice(best - 1, best + 2)
-    fine = np.linspace(*np.log(slopes[[best - 1, best + 1]]), 101)
+    fine = np.log(np.geomspace(slopes[best - 1], slopes[best + 1], 101))
     parabola = np.polyfit(np.log(slopes[near]), evidence[near], 2)
     return float(np.exp(fine[np.argmax(np.polyval(parabola, fine))]))
 

@@ -39,7 +39,7 @@ def compared_pairs(comparisons: Comparisons) -> int:
     return int(np.count_nonzero(np.diff(codes, prepend=-1)))
 
 
-def coverage(pairs: int, faces: int) -> float:
+def coverage(pairs: float, faces: int) -> float:
     """Available over possible comparisons, n(n - 1)/2 (Table II of Almudhahka, Nixon and Hare, 2017)."""
     return pairs / (faces * (faces - 1) / 2) if faces > 1 else 0.0
 

@@ -75,7 +75,8 @@ def assess(labels: Mapping[str, Comparisons], faces: int, checks: Checks) -> Ass
         on_left = on_left + np.bincount(scale.labels.worker[scale.labels.outcome > 0], minlength=workers)
     one_side = np.where(checks.random_sides, _one_side_evidence(on_left, answers), -np.inf)
 
-    weight, careful = np.ones(workers), np.ones(workers)
+    weight: Floats = np.ones(workers)
+    careful: Floats = np.ones(workers)
     for _ in range(_ROUNDS):
         tallies = {key: scale.tally(weight) for key, scale in scales.items()}
         tally = sum(tallies.values(), np.zeros((workers, len(_LOG_ODDS))))
@@ -103,12 +104,13 @@ class _Scale:
 
     def __init__(self, comparisons: Comparisons, faces: int) -> None:
         self.labels = labels = comparisons.select(comparisons.outcome != 0)
-        self.faces, self.mean = faces, np.zeros(faces)
+        self.faces = faces
+        self.mean: Floats = np.zeros(faces)
         self.ends = np.stack([labels.left, labels.right]).astype(np.intp)
         pairs = np.unique(labels.worker.astype(np.int64) * faces + self.ends, return_inverse=True)[1]
         self.worker_and_face = pairs.reshape(2, -1)
 
-    def tally(self, worker_weight: Floats) -> Floats:
+    def tally(self, worker_weight: Floats) -> np.ndarray:
         """Per worker, a histogram over _LOG_ODDS of the odds that the others give to each of their labels."""
         labels = weighted(self.labels, worker_weight)
         fit = bradley_terry.fit(labels, self.faces, start=self.mean, tolerance=0.02)
@@ -117,7 +119,7 @@ class _Scale:
         pull = SLOPE * labels.weight * ((labels.outcome > 0) - left_wins)
         told = SLOPE**2 * labels.weight * left_wins * (1 - left_wins)
 
-        def own(on_left: Floats, on_right: Floats) -> Floats:
+        def own(on_left: Floats, on_right: Floats) -> np.ndarray:
             totals = np.bincount(self.worker_and_face.ravel(), np.concatenate([on_left, on_right]))
             return totals[self.worker_and_face]
 

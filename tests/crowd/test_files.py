@@ -171,10 +171,8 @@ def test_an_export_loads_elsewhere_and_imports_again_unchanged(gallery):
 
     noses = exported(gallery, "--attribute", "nose_width")
     assert evalica.elo(*evalica_read_csv(io.StringIO(noses))).scores.idxmin() == "s2"
-    assert pd.read_csv(io.StringIO(noses))[["worker", "left", "right", "label"]].dropna().label.tolist() == [
-        "s0",
-        "s1",
-    ]
+    decided = pd.read_csv(io.StringIO(exported(gallery, "crowd-kit", "--attribute", "nose_width")))
+    assert decided[["worker", "label"]].to_numpy().tolist() == [["ann", "s0"], ["bo", "s1"]]
 
 
 def test_inferred_relations_are_marked_and_never_come_back_as_evidence(gallery):

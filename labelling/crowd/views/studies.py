@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib import messages
 from django.db.models import Count, Q, Sum
 from django.http import HttpRequest, HttpResponse
@@ -47,7 +49,9 @@ def edit_study(request: HttpRequest, study_id: int) -> HttpResponse:
 def study_detail(request: HttpRequest, study_id: int) -> HttpResponse:
     study = get_study(request, study_id)
     due = pay.amounts_due(study)
-    context = quality_context(request, study.gallery, study.workers.real(), study.attributes) | {
+    context: dict[str, Any] = quality_context(
+        request, study.gallery, study.workers.real(), study.attributes
+    ) | {
         "study": study,
         "link": joining.study_link(request, study),
         "figures": figures.study_figures(study),

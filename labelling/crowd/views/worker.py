@@ -73,7 +73,7 @@ def work_page(request: HttpRequest, key: str) -> HttpResponse:
         "earned": study.pay_for(worker.answered),
     }
     if position.stage == work.Stage.WORKING:
-        task = {"state": _state(position), "wording": _wording(study.attributes)}
+        task: dict[str, Any] = {"state": _state(position), "wording": _wording(study.attributes)}
         return render(request, "crowd/task.html", context | {"task": task})
     if position.stage == work.Stage.TUTORIAL:
         task = {"practice": _practice(study.attributes), "wording": _wording(study.attributes)}
