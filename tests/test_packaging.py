@@ -15,7 +15,9 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=CHECKOUT, check=True)
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=CHECKOUT, check=True
+    )
     return next(folder.glob("*.whl"))
 
 
@@ -28,7 +30,9 @@ def test_the_demo_runs_from_the_wheel_outside_the_checkout(wheel, tmp_path):
     site = tmp_path / "site"
     install = ["install", "--quiet", "--no-deps", "--no-index", "--no-compile", "--target", site, wheel]
     subprocess.run([sys.executable, "-m", "pip", *install], check=True)
-    inherited = {name: value for name, value in os.environ.items() if not re.match("DJANGO_|SEMFACE_(?!MODELS)", name)}
+    inherited = {
+        name: value for name, value in os.environ.items() if not re.match("DJANGO_|SEMFACE_(?!MODELS)", name)
+    }
     environment = inherited | {"PYTHONPATH": str(site), "SEMFACE_HOME": str(tmp_path / "home")}
     command = [sys.executable, site / "bin" / "semface", "demo", "--port", "0"]
     with subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True) as demo:
