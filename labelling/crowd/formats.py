@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from operator import itemgetter
 from typing import Any
 
-from records.tables import MAX_TABLE_BYTES, as_key, read_table
+from records.tables import as_key, read_table
 from semface_core.attributes import COLUMN
 from semface_core.errors import RefusedInputError
 
+MAX_JSON_BYTES = 200_000_000
 FIELDS = ("left", "right", "attribute", "worker", "label", "winner", "source", "excluded")
 ALIASES = {"performer": "worker", "worker_id": "worker", "annotator": "worker", "rater": "worker"}
 _JSON_START = re.compile(rb"""(\xef\xbb\xbf)?\s*(\[\s*(\{|\]\s*$)|\{\s*")""")
@@ -43,8 +44,8 @@ def read_rows(data: bytes) -> tuple[str, Iterator[tuple[int, Row]]]:
 
 
 def _label_studio_rows(data: bytes) -> Iterator[tuple[int, Row]]:
-    if len(data) > MAX_TABLE_BYTES:
-        raise RefusedInputError(f"The file is larger than {MAX_TABLE_BYTES // 10**6} MB.")
+    if len(data) > MAX_JSON_BYTES:
+        raise RefusedInputError(f"A JSON file can be up to {MAX_JSON_BYTES // 10**6} MB. Split it.")
     try:
         tasks = json.loads(data)
     except (ValueError, RecursionError) as error:

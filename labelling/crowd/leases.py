@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
-from django.db.models import Count, F, Q, Sum
-from django.db.models.functions import Least
+from django.db.models import Aggregate, Count, F, IntegerField, Q, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
 
 from labelling.crowd.models import Study, Worker
@@ -44,19 +45,31 @@ class Ledger:
         return self.room(self.study.batch_size, whole=self.study.on_prolific)
 
 
-def ledger(study: Study, *, releasing: Worker | None = None) -> Ledger:
-    """Lock the study first if you will act on it. What is set aside for `releasing` is counted as free."""
-    others = ~Q(pk=releasing.pk if releasing else 0)
+def ledger(study: Study, *, releasing: Worker | None = None, uncounted: int = 0) -> Ledger:
+    """Lock the study first if you will act on it. What is set aside for `releasing` is counted as free.
+
+    `uncounted` answers have been given in this transaction, and are not in the pace yet.
+    """
+    others = Worker.objects.real().filter(study=study).exclude(pk=releasing.pk if releasing else 0)
     live, unanswered = Q(lease_until__gt=timezone.now()), F("quota") - F("answered")
-    totals = study.workers.real().aggregate(
-        given=Sum("answered", filter=others, default=0),
-        leased=Sum(unanswered, filter=others & live, default=0),
-        idle=Sum(Least(unanswered, WINDOW), filter=others & ~live & Q(shown_through__gt=0), default=0),
-        working=Count("pk", filter=others & live & Q(quota__gt=F("answered"))),
+    holding = others.filter(live, quota__gt=F("answered"))
+    # One statement sees one moment. Answers are counted from the pace, which outlives an erased worker.
+    totals = {
+        "answered": _total(study.pace.all(), Sum("answers")),
+        "leased": _total(holding, Sum(unanswered)),
+        "on_idle_pages": _total(others.filter(~live, shown_through__gt=0), Sum(Least(unanswered, WINDOW))),
+        "working": _total(holding, Count("pk")),
+    }
+    counts = Study.objects.filter(pk=study.pk).values(**totals).get()
+    return Ledger(study, **counts | {"answered": counts["answered"] + uncounted})
+
+
+def _total(rows: QuerySet[Any], aggregate: Aggregate) -> Coalesce:
+    return Coalesce(
+        Subquery(rows.values("study").annotate(total=aggregate).values("total")),
+        0,
+        output_field=IntegerField(),
     )
-    # The caller may have counted an answer that it has not saved yet.
-    answered = totals["given"] + (releasing.answered if releasing else 0)
-    return Ledger(study, answered, totals["leased"], totals["idle"], totals["working"])
 
 
 def locked(study_id: int) -> Study:

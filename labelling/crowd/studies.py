@@ -119,7 +119,7 @@ def _prepare(study: Study) -> None:
     if len(faces) < 2:
         raise RefusedInputError(_("The gallery needs at least two faces that the crowd may see."))
     study.faces.set(faces)
-    enqueue(draw_gold_pairs, key=f"gold:{study.pk}", attributes=study.attributes)
+    enqueue(draw_gold_pairs, attributes=study.attributes)
 
 
 def _validate(study: Study) -> None:

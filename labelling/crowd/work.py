@@ -74,7 +74,7 @@ def answer(key: str, assignment_id: int, outcome: int) -> Position:
     if pair is None or worker.answered == worker.quota:
         return _advance(worker, study, unanswered)
     _record(worker, pair, outcome)
-    position = _advance(worker, study, [each for each in unanswered if each is not pair])
+    position = _advance(worker, study, [each for each in unanswered if each is not pair], just_answered=1)
     if worker.source != Worker.Source.PREVIEW:
         # Last, because all workers share these rows, and because the study is always locked before them.
         _count(study, worker.active_at)
@@ -143,8 +143,8 @@ def _count(study: Study, now: datetime) -> None:
         Pace.objects.get_or_create(study=study, minute=minute)
 
 
-def _advance(worker: Worker, study: Study, unanswered: list[Assignment]) -> Position:
-    stage = _stage(worker, study, unanswered)
+def _advance(worker: Worker, study: Study, unanswered: list[Assignment], just_answered: int = 0) -> Position:
+    stage = _stage(worker, study, unanswered, just_answered)
     pairs: list[Assignment] = []
     if stage == Stage.WORKING:
         remaining = worker.quota - worker.answered
@@ -160,7 +160,7 @@ def _advance(worker: Worker, study: Study, unanswered: list[Assignment]) -> Posi
     return Position(worker, study, stage, pairs)
 
 
-def _stage(worker: Worker, study: Study, unanswered: list[Assignment]) -> Stage:
+def _stage(worker: Worker, study: Study, unanswered: list[Assignment], just_answered: int) -> Stage:
     """Where the worker stands. It sets aside the rest of their batch if they have no lease on it."""
     if worker.withdrawn_at:
         return Stage.WITHDRAWN
@@ -174,12 +174,12 @@ def _stage(worker: Worker, study: Study, unanswered: list[Assignment]) -> Stage:
     if worker.answered == worker.goal:
         if not worker.answered:
             return Stage.TUTORIAL
-        ledger = leases.ledger(study, releasing=worker)
+        ledger = leases.ledger(study, releasing=worker, uncounted=just_answered)
         return Stage.BREAK if is_preview or ledger.room(1) or ledger.leased else Stage.FINISHED
     if is_preview:
         worker.quota = worker.goal
     elif worker.answered == worker.quota or worker.lease_until < timezone.now() + LEASE_MARGIN:
-        ledger = leases.ledger(leases.locked(study.pk), releasing=worker)
+        ledger = leases.ledger(leases.locked(study.pk), releasing=worker, uncounted=just_answered)
         whole = study.on_prolific and not worker.has_whole_batch
         on_page = sum(pair.pk <= worker.shown_through for pair in unanswered)
         room = ledger.room(worker.goal - worker.answered, whole=whole)

@@ -130,6 +130,12 @@ def test_late_answers_never_take_a_study_over_its_budget(gallery):
     assert leases.ledger(study).answered == 20
 
 
+def test_erasing_a_worker_does_not_free_what_they_were_paid(gallery):
+    study = open_study(gallery, batch_pay=Decimal("1"), budget=Decimal("1"))
+    Visitor(study).start().answer().worker.delete()
+    assert "All done" in text_of(Visitor(study).landing())
+
+
 def test_pause_and_close_stop_new_pairs_but_keep_answers_on_their_way(gallery):
     study = open_study(gallery)
     visitor = Visitor(study).start()
