@@ -1,5 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
+from urllib.parse import urljoin
+
+from django.urls import reverse
 
 from records.accounts.models import Role, User
 from records.accounts.users import create_user, reset_password
@@ -39,3 +42,8 @@ class Command(serve.Command):
         self.stdout.write(f"Sign in as {USERNAME} with the password {password} (new at each start).")
         if not options["no_serve"]:
             super().handle(*args, **options)
+
+    def _announce(self, address: str) -> None:
+        invitation = urljoin(address, reverse("memory:try", args=[self.gallery.pk]))
+        self.stdout.write(f"Be the witness: {invitation}")
+        super()._announce(address)
