@@ -1,6 +1,16 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from semface_site.dashboard.disclosure import api, views
 
 app_name = "disclosure"
 
-urlpatterns: list[URLPattern] = []
-api_urlpatterns: list[URLPattern] = []
+CASE = "cases/<int:case_id>/"
+
+urlpatterns = [
+    path(CASE + "disclosure/", views.bundle_list, name="bundles"),
+    path(CASE + "disclosure/download/", views.download, name="download"),
+]
+api_urlpatterns = [
+    path(CASE + "bundles/", api.Bundles.as_view(), name="bundles"),
+    path(CASE + "bundles/replays/", api.Replays.as_view(), name="bundle_replays"),
+]

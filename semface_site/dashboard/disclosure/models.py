@@ -1,0 +1,21 @@
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from records.cases.models import Case
+
+
+class Bundle(models.Model):
+    """That a bundle was made. The file is not kept, so erasure has no copy of it to chase."""
+
+    case = models.ForeignKey(Case, models.CASCADE, related_name="bundles")
+    is_redacted = models.BooleanField()
+    checksum = models.CharField(max_length=64, unique=True)
+    """SHA-256 of its SHA256SUMS file, which covers every other."""
+    made_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    made_at = models.DateTimeField(default=timezone.now)
+
+    forbidden_writes = ("UPDATE", "DELETE")
+
+    class Meta:
+        ordering = ["-pk"]

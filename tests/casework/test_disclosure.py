@@ -1,0 +1,240 @@
+import csv
+import hashlib
+import io
+import json
+from datetime import datetime
+
+import pytest
+from django.core.files.base import ContentFile
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import CommandError, call_command
+from django.urls import reverse
+
+from aggregation.models import Lookup
+from labelling.crowd.models import Worker
+from labelling.training import fitting, publishing, snapshots
+from records.accounts import audit
+from records.accounts.models import AuditEvent
+from records.files import read_stored
+from records.gallery.vectors import identity_vectors
+from retrieval.interviews import planning
+from retrieval.interviews.ranking import rank
+from retrieval.reviews import reviews
+from retrieval.searches.searches import Origin, store_identity_search
+from semface_core import arrays
+from semface_site.dashboard.disclosure import error_rates
+from semface_site.dashboard.protection.erasure import erase
+from semface_site.dashboard.protection.people import SubjectPerson, WitnessPerson
+from tests.casework.support import files_in, review_twice, video_with_people, zipped
+from tests.interviews.support import ACCOUNT, respondent, sealed_interview
+
+
+@pytest.fixture
+def download(case, investigator, client_of):
+    def download(route="disclosure:download", **options):
+        return files_in(client_of(investigator).post(reverse(route, args=[case.pk]), options))
+
+    return download
+
+
+@pytest.fixture
+def replay(tmp_path):
+    def replay(files, folder=""):
+        """The command's rows, and the message with which it failed, if it did."""
+        path, output, failure = tmp_path / "bundle.zip", io.StringIO(), ""
+        path.write_bytes(zipped(files, folder))
+        try:
+            call_command("replay_bundle", path, stdout=output, stderr=io.StringIO())
+        except CommandError as error:
+            failure = str(error)
+        return list(csv.DictReader(io.StringIO(output.getvalue()))), failure
+
+    return replay
+
+
+def portrait_of(subject):
+    return read_stored(subject.photos.get().portrait)
+
+
+def search_from_video(gallery, case, user):
+    video = video_with_people(user, case)
+    person, known = video.people.get(number=1), identity_vectors(gallery)
+    search = store_identity_search(
+        Origin(gallery, user, "video", "Person 1", case=case),
+        vector=-known.vectors[0],
+        subject_ids=[],
+        scores=[],
+        gallery_size=8,
+        parameters={"model": known.model, "threshold": 0.95},
+    )
+    details = {"kind": "identity", "gallery": gallery, "created_by": user, "search": search}
+    Lookup.objects.create(video=video, person=person, **details).faces.set(person.faces.all())
+    return search
+
+
+def test_a_bundle_holds_the_whole_record(casework_gallery, case, investigator, colleague, download, replay):
+    left = respondent(casework_gallery, investigator, case=case).describe()
+    question = left.ask()
+    left.answer(question, "more")
+    left.answer(question, "less")
+    planning.abandon(left.interview, reason="She <felt> unwell.", by=investigator)
+    vague = sealed_interview(casework_gallery, investigator, questions=1, case=case)
+    clear = sealed_interview(casework_gallery, investigator, questions=16, case=case)
+    searches = [rank([each], by=investigator) for each in (vague, clear)]
+    search_from_video(casework_gallery, case, investigator)
+    top = searches[1].candidates.first()
+    review_twice(top, investigator, colleague)
+    reviews.record_lead(top, evidence="A fingerprint on the till.", by=investigator)
+
+    files = download()
+    sums = dict(line.split("  ")[::-1] for line in files["SHA256SUMS"].decode().splitlines())
+    assert sums == {name: hashlib.sha256(files[name]).hexdigest() for name in files.keys() - {"SHA256SUMS"}}
+    assert case.bundles.get().checksum == hashlib.sha256(files["SHA256SUMS"]).hexdigest()
+
+    record = json.loads(files["case.json"])
+    abandoned = record["interviews"][0]
+    assert (abandoned["state"], abandoned["description"]["words"]) == ("abandoned", ACCOUNT["words"])
+    assert [(each["value"], each["is_correction"]) for each in abandoned["answers"]] == [
+        ("more", False),
+        ("less", True),
+    ]
+    [shown] = [face for face in abandoned["faces"] if face["picture"]]
+    assert files[shown["picture"]] == portrait_of(left.interview.faces.get(number=question["face"]).subject)
+    assert [each["outcome"] for each in record["searches"]] == ["too_little", "ranked", "no_one_close"]
+    first = record["searches"][1]["candidates"][0]
+    assert (first["name"], first["score"]) == (top.subject.name, top.score)
+    assert files[first["picture"]] == portrait_of(top.subject)
+    assert sum("frame" in name for name in files) == 1, "the bystander is not disclosed"
+    assert record["versions"]["snapshots"][0]["id"] == searches[1].snapshot_id
+    assert len(record["audit"]) == AuditEvent.objects.filter(case_id=case.pk).count() - 1
+    for quoted in record["audit"]:
+        previous, at = quoted.pop("previous") or "", datetime.fromisoformat(quoted.pop("at"))
+        assert audit.digest_of(AuditEvent(at=at, **quoted), previous=previous) == quoted["digest"]
+
+    report = files["report.html"].decode()
+    expected = [ACCOUNT["words"], "She &lt;felt&gt; unwell.", "Corrected to", "Too little information"]
+    for words in (*expected, "No one close", "A fingerprint on the till.", "Order 17", "Fairly sure."):
+        assert words in report
+    assert "identified" not in report
+    assert [row["result"] for row in replay(files)[0]] == ["same"] * 3
+
+
+def test_a_redacted_copy_keeps_only_the_lead(
+    search, case, investigator, colleague, download, client_of, replay
+):
+    lead, other, unreviewed = search.candidates.all()[:3]
+    for candidate in (lead, other):
+        review_twice(candidate, investigator, colleague)
+    reviews.record_lead(lead, evidence="A fingerprint.", by=investigator)
+
+    def disclosed(files):
+        everything = b"".join(files.values())
+        return [
+            candidate.rank
+            for candidate in search.candidates.all()
+            for trace in (
+                candidate.subject.name.encode(),
+                portrait_of(candidate.subject),
+                f"Notes on rank {candidate.rank}.".encode(),
+            )
+            if trace in everything
+        ]
+
+    files = download(redacted="true")
+    assert disclosed(files) == [1, 1, 1]
+    second = json.loads(files["case.json"])["searches"][0]["candidates"][1]
+    assert (second["score"], second["outcome"], second.get("subject")) == (other.score, "follow_up", None)
+    assert replay(files) == ([{"search": str(search.pk), "result": "same", "gaps": ""}], "")
+
+    files = download("api:bundles", keep=other.subject_id)
+    assert disclosed(files) == [2, 2, 2]
+    assert b"A fingerprint." not in b"".join(files.values())
+    guess = client_of(investigator).post(
+        reverse("api:bundles", args=[case.pk]), {"keep": unreviewed.subject_id}
+    )
+    assert guess.status_code == 400
+
+
+def test_a_replay_gives_the_same_ranking_after_retraining(
+    casework_gallery, interview, search, investigator, download, replay
+):
+    files = download()
+    worker = Worker.objects.create(gallery=casework_gallery, source="imported")
+    faces = list(casework_gallery.subjects.references())
+    for attribute in range(20):
+        for left, right in zip(faces, faces[1:] + faces[:1], strict=True):
+            outcome = 1 if left.pk > right.pk else -1
+            casework_gallery.comparisons.create(
+                worker=worker, attribute=attribute, left=left, right=right, outcome=outcome
+            )
+    publishing.publish(fitting.train(casework_gallery))
+    again = rank([interview], by=investigator, reason="Retrained.")
+    assert again.candidates.first().score != search.candidates.first().score
+    assert replay(files) == ([{"search": str(search.pk), "result": "same", "gaps": ""}], "")
+
+
+def test_a_replay_notices_other_signatures(search, download, replay):
+    files, part = download(), snapshots.read_arrays(search.snapshot.file.name)
+    search.snapshot.file.save(
+        "snapshot", ContentFile(arrays.dump(part | {"bayes.mean": -part["bayes.mean"]}))
+    )
+    rows, failure = replay(files)
+    assert (rows[0]["result"], failure) == ("different", "1 of 1 searches could not be confirmed.")
+
+
+def test_a_replay_reports_each_gap_that_erasure_leaves(search, interview, download, replay):
+    files = download()
+    erase(SubjectPerson(search.candidates.get(rank=2).subject))
+    for bundle in (files, download()):
+        [row], failure = replay(bundle)
+        assert (row["result"], failure) == ("same_but_for_gaps", "")
+        assert row["gaps"] == "The candidate at rank 2 has been erased."
+
+    erase(SubjectPerson(interview.answers.first().face.subject))
+    assert "reference face has been erased" in replay(files)[0][0]["gaps"]
+    erase(WitnessPerson(interview.witness))
+    [row], failure = replay(files)
+    assert (row["result"], row["gaps"]) == ("not_confirmed", "The search was erased with its witness.")
+    assert "were erased at" in download()["report.html"].decode()
+
+
+def test_a_changed_bundle_is_refused_and_a_repacked_one_is_not(
+    search, case, investigator, download, replay, tmp_path, client_of
+):
+    files = download()
+    forged = files["case.json"].replace(b"wide nose", b"thin nose")
+    assert "case.json has been changed" in replay(files | {"case.json": forged})[1]
+    digests = [hashlib.sha256(data).hexdigest().encode() for data in (files["case.json"], forged)]
+    sums = files["SHA256SUMS"].replace(*digests)
+    assert "No such bundle" in replay(files | {"case.json": forged, "SHA256SUMS": sums})[1]
+    assert (
+        "report.html is missing" in replay({name: files[name] for name in files.keys() - {"report.html"}})[1]
+    )
+    assert "not a disclosure bundle" in replay({"notes.txt": b""})[1]
+    assert replay({**files, ".DS_Store": b""}, folder="Case 7/")[1] == ""
+
+    for name, data in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(data)
+    call_command("replay_bundle", tmp_path, stdout=io.StringIO(), stderr=io.StringIO())
+    with pytest.raises(CommandError, match="No such file"):
+        call_command("replay_bundle", tmp_path / "absent.zip")
+
+    def upload(route, data):
+        bundle = SimpleUploadedFile("bundle.zip", data)
+        return client_of(investigator).post(reverse(route, args=[case.pk]), {"bundle": bundle})
+
+    assert "Same ranking" in upload("disclosure:bundles", zipped(files)).text
+    assert upload("api:bundle_replays", zipped(files)).json()[0]["result"] == "same"
+    assert "damaged" in upload("api:bundle_replays", zipped(files)[:-40]).json()["detail"]
+
+
+def test_error_rates_are_quoted_and_never_made_up(search, download, settings, tmp_path):
+    pages = tmp_path / "docs" / "benchmarks"
+    pages.mkdir(parents=True)
+    settings.ASSETS = tmp_path
+    assert b"No error rate is published" in download()["report.html"]
+    table = "| Gallery | Rank 5 |\n|---|---|\n| sample | 61% <i> |"
+    (pages / "a.md").write_text(f"Speed\n<!-- disclosure: witness -->\n{table}\n<!-- /disclosure -->\n")
+    assert error_rates.published("witness") == [{"source": "docs/benchmarks/a.md", "markdown": table}]
+    assert b"<td>61% &lt;i&gt;</td>" in download()["report.html"]
