@@ -64,8 +64,8 @@ def from_answers(probe: Probe, references: Signatures, noise: Noise) -> Evidence
     logs = np.stack([membership @ np.log(chance), membership @ np.log1p(-chance)])
     peak = logs.max(axis=(0, 3))
     direct, swapped = np.exp(logs - peak[..., None])
-    swapped *= noise.reversal
-    remembered = (1 - noise.reversal) * direct + swapped
+    direct, swapped = (1 - noise.reversal) * direct, noise.reversal * swapped
+    remembered = direct + swapped
 
     memory = noise.memory[columns]
     prior = grid.normal(0.0, np.hypot(1, memory))
@@ -77,9 +77,12 @@ def from_answers(probe: Probe, references: Signatures, noise: Noise) -> Evidence
         np.log(NOISE_LEVEL_PRIOR) + (np.log((remembered * shown).sum(axis=-1)) + peak).sum(axis=1)
     )
     weight = level[:, None, None] / marginal
-    sound = (_blur(tuple(memory)) @ (weight * remembered).sum(axis=0)[..., None])[..., 0]
-    reversal = (weight * swapped * prior).sum(axis=(0, 2))
-    return _evidence(columns, sound, noise.false_memory, reversal, guessing=float(level[-1]))
+    readings = np.stack([(weight * direct).sum(axis=0), (weight * swapped).sum(axis=0)])
+    reversal = (readings[1] * prior).sum(axis=-1)
+    as_given, as_swapped = (_blur(tuple(memory)) @ readings[..., None])[..., 0]
+    # Together the two readings have two peaks, which no Gaussian fits.
+    likelier = np.where(reversal[:, None] > 0.5, as_swapped, as_given)
+    return _evidence(columns, as_given + as_swapped, likelier, noise.false_memory, reversal, level[-1])
 
 
 def from_signature(signature: Signatures, noise: Noise) -> Evidence:
@@ -90,7 +93,7 @@ def from_signature(signature: Signatures, noise: Noise) -> Evidence:
     """
     columns = np.flatnonzero(np.isfinite(signature.mean[0]))
     sound = grid.normal(signature.mean[0, columns], signature.sd[0, columns])
-    return _evidence(columns, sound, noise.false_memory, np.zeros(len(columns)), guessing=0.0)
+    return _evidence(columns, sound, sound, noise.false_memory)
 
 
 def combine(witnesses: Sequence[Evidence]) -> Evidence:
@@ -132,13 +135,18 @@ def _blur(memory: tuple[float, ...]) -> Floats:
 
 
 def _evidence(
-    columns: NDArray[np.intp], sound: Floats, false_memory: float, reversal: Floats, guessing: float
+    columns: NDArray[np.intp],
+    sound: Floats,
+    main_peak: Floats,
+    false_memory: float,
+    reversal: Floats | float = 0.0,
+    guessing: float = 0.0,
 ) -> Evidence:
     described = np.zeros(WIDTH, dtype=bool)
     likelihood = np.ones((WIDTH, len(grid.VALUES)))
     precision, shift, swapped = np.zeros((3, WIDTH))
     described[columns] = True
     likelihood[columns] = (1 - false_memory) * sound / (sound @ grid.POPULATION)[:, None] + false_memory
-    precision[columns], shift[columns] = grid.gaussian_fit(sound, grid.POPULATION)
+    precision[columns], shift[columns] = grid.gaussian_fit(main_peak, grid.POPULATION)
     swapped[columns] = reversal
-    return Evidence(described, likelihood, precision, shift, swapped, guessing)
+    return Evidence(described, likelihood, precision, shift, swapped, float(guessing))

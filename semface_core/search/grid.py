@@ -10,6 +10,11 @@ STEP = 0.2
 LIMIT = 5.0
 VALUES = np.linspace(-LIMIT, LIMIT, round(2 * LIMIT / STEP) + 1)
 
+# The integral over a face's true value is tabulated at these ratings and uncertainties.
+NODE_STEP = 0.125
+MEANS = np.arange(-LIMIT, LIMIT + NODE_STEP / 2, NODE_STEP)
+SDS = np.arange(0, 2 + NODE_STEP / 2, NODE_STEP)
+
 
 def normal(mean: ArrayLike, sd: ArrayLike) -> Floats:
     """Normal distributions as weights on the grid, which is the last axis."""

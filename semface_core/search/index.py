@@ -1,10 +1,11 @@
-"""The searchable signatures of a snapshot, laid out for ranking, and a summary of them."""
+"""The searchable signatures of a snapshot, and a summary of them."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from semface_core.search.codes import Codes, encode
 from semface_core.types import Floats, Ints, Signatures
 
 BLOCK = 8192
@@ -27,8 +28,8 @@ class Population:
     """Of the signatures' means."""
     sd: Floats
     """Per attribute, the root mean square of the signatures' uncertainty."""
-    sd_sample: Floats
-    """The uncertainties of some of the faces, a row each."""
+    sample: Signatures
+    """All faces of a small gallery, and some spread through a large one."""
     error_correlation: Floats
 
     @classmethod
@@ -41,7 +42,7 @@ class Population:
         centre = faces.mean.sum(axis=0, dtype=float) / weight
         offsets = faces.mean - centre
         covariance = (offsets.T @ offsets + PRIOR_FACES * np.diag(np.maximum(1 - sd**2, 0.01))) / weight
-        population = cls(rated, centre, covariance, sd, faces.sd, np.eye(len(sd)))
+        population = cls(rated, centre, covariance, sd, faces, np.eye(len(sd)))
         return replace(population, error_correlation=population.errors_correlated_as(error_correlation))
 
     def errors_correlated_as(self, measured: Floats | None) -> Floats:
@@ -82,16 +83,11 @@ class SearchIndex:
         return filled(Signatures(mean[:, columns], sd[:, columns]))
 
     @cached_property
-    def blocks(self) -> list[tuple[Floats, Floats]]:
-        """Per block of faces: their means, a row per rated attribute, and their variance over the usual."""
-        rated = self.population.rated
-        usual = np.sum(self.population.sd[rated] ** 2) + 1e-9
-        blocks = []
-        for start in range(0, len(self), BLOCK):
-            faces = self.faces(np.arange(start, min(start + BLOCK, len(self))), rated)
-            width = np.einsum("ij,ij->i", faces.sd, faces.sd) / usual
-            blocks.append((np.ascontiguousarray(faces.mean.T), width.astype(np.float32)))
-        return blocks
+    def codes(self) -> Codes:
+        """Of the rated attributes. Only a large gallery needs them."""
+        parts = np.split(np.arange(len(self)), range(BLOCK, len(self), BLOCK))
+        each = [encode(self.faces(part, self.population.rated)) for part in parts]
+        return Codes(np.vstack([part.fine for part in each]), np.hstack([part.coarse for part in each]))
 
 
 def filled(faces: Signatures) -> Signatures:

@@ -72,7 +72,7 @@ def _strangers(likelihood: Likelihood) -> tuple[Floats, Floats]:
     normalisers = 0.5 * (peak**2 * precision - np.log(precision)).sum(axis=1)
     oversampling = np.exp(np.minimum(TILTS[:, None] * tilted - normalisers[:, None], 600)).mean(axis=0)
 
-    sds = population.sd_sample[np.linspace(0, len(population.sd_sample) - 1, TRIALS).round().astype(int)]
+    sds = population.sample.sd[np.linspace(0, len(population.sample) - 1, TRIALS).round().astype(int)]
     # Interleaved, so that each tilt meets the whole range of uncertainties.
     sds = sds.reshape(-1, len(TILTS), sds.shape[1]).swapaxes(0, 1).reshape(TRIALS, -1)[:, columns]
     means = (centre + draws @ (root @ axes).T).astype(np.float32)

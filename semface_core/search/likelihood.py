@@ -6,13 +6,9 @@ import numpy as np
 
 from semface_core.search import grid
 from semface_core.search.evidence import Evidence
+from semface_core.search.grid import MEANS, NODE_STEP, SDS
 from semface_core.search.index import Population
 from semface_core.types import Floats, Signatures
-
-# The integral over a face's true value is tabulated at these ratings and uncertainties.
-MEAN_STEP, SD_STEP = 0.125, 0.125
-MEANS = np.arange(-grid.LIMIT, grid.LIMIT + MEAN_STEP / 2, MEAN_STEP)
-SDS = np.arange(0, 2 + SD_STEP / 2, SD_STEP)
 
 
 class Likelihood:
@@ -30,12 +26,13 @@ class Likelihood:
         table = table.reshape(len(columns), len(SDS), len(MEANS))
         # The slope gives the residual in standard deviations, and falls to 0 where the memory looks false.
         spread = np.sqrt(self.variance[:, None] + SDS**2).astype(np.float32)
-        residuals = np.gradient(table, MEAN_STEP, axis=2) * spread[..., None]
-        self._table, self._residuals = table.ravel(), residuals.ravel()
+        residuals = np.gradient(table, NODE_STEP, axis=2) * spread[..., None]
+        self.tables = np.stack([table, residuals])
+        """The log-likelihood ratio and the residual, each by column, uncertainty and rating."""
 
         scale = np.sqrt(np.diag(self.residual))
         correlation = self.residual / np.outer(scale, scale)
-        self._copula = (0.5 * (np.eye(len(columns)) - np.linalg.inv(correlation))).astype(np.float32)
+        self.copula = (0.5 * (np.eye(len(columns)) - np.linalg.inv(correlation))).astype(np.float32)
         self._constant = -0.5 * float(np.linalg.slogdet(correlation)[1])
 
     def score(self, faces: Signatures) -> Floats:
@@ -43,13 +40,13 @@ class Likelihood:
 
         The sum over attributes, and a Gaussian copula for the correlation between their errors.
         """
-        alone, residuals = self._look_up(faces, self._table, self._residuals)
-        together = np.einsum("ij,ij->i", residuals @ self._copula, residuals)
+        alone, residuals = self._look_up(faces, self.tables)
+        together = np.einsum("ij,ij->i", residuals @ self.copula, residuals)
         return alone.sum(axis=1, dtype=float) + together + self._constant
 
     def agreement(self, faces: Signatures) -> Floats:
         """Per face and attribute, the log-likelihood ratio against a stranger. Above 0 the face fits."""
-        return self._look_up(faces, self._table)[0]
+        return self._look_up(faces, self.tables[:1])[0]
 
     def bits(self) -> float:
         """The information that such a description carries about a signature."""
@@ -57,17 +54,17 @@ class Likelihood:
         logs = np.linalg.slogdet(self.residual + signal)[1] - np.linalg.slogdet(self.residual)[1]
         return float(logs / (2 * np.log(2)))
 
-    def _look_up(self, faces: Signatures, *tables: Floats) -> list[Floats]:
+    def _look_up(self, faces: Signatures, tables: Floats) -> list[Floats]:
         """Bilinear interpolation, several times faster than SciPy's for sharing the cells."""
-        across = np.clip((faces.mean + grid.LIMIT) / MEAN_STEP, 0, len(MEANS) - 1.001)
-        down = np.clip(faces.sd / SD_STEP, 0, len(SDS) - 1.001)
+        across = np.clip((faces.mean + grid.LIMIT) / NODE_STEP, 0, len(MEANS) - 1.001)
+        down = np.clip(faces.sd / NODE_STEP, 0, len(SDS) - 1.001)
         left, top = np.floor(across), np.floor(down)
         across -= left
         down -= top
         first_cells = np.arange(len(self.columns), dtype=np.float32) * (len(SDS) * len(MEANS))
         cell = (top * len(MEANS) + left + first_cells).astype(np.intp)
         found = []
-        for table in tables:
+        for table in tables.reshape(len(tables), -1):
             corners = (0, 1, len(MEANS), len(MEANS) + 1)
             a, b, c, d = (table[corner:].take(cell, mode="wrap") for corner in corners)
             a += (b - a) * across
