@@ -169,7 +169,7 @@ def test_a_replay_gives_the_same_ranking_after_retraining(
             )
     publishing.publish(fitting.train(casework_gallery))
     again = rank([interview], by=investigator, reason="Retrained.")
-    assert again.candidates.first().score != search.candidates.first().score
+    assert list(again.candidates.values_list("score")) != list(search.candidates.values_list("score"))
     assert replay(files) == ([{"search": str(search.pk), "result": "same", "gaps": ""}], "")
 
 
