@@ -2,13 +2,19 @@
 
 import uuid
 
+import numpy as np
+from django.core.files.base import ContentFile
 from django.test import Client
 from django.urls import reverse
 
+from records.gallery.enrolment import encode_jpeg
+from records.gallery.models import Gallery, Photo, Subject
 from retrieval.interviews import planning
 from retrieval.interviews.access import interview_behind
 from semface_core.attributes import COLUMN
+from semface_core.types import Signatures
 from tests import support
+from tests.search.support import publish
 
 ACCOUNT = {
     "words": "Tall, with a wide nose.",
@@ -25,6 +31,27 @@ def true_attributes(name):
     """Of a subject that `tests.support` enrolled."""
     role, number = name.split("-")
     return support.faces()[int(number) + (support.REFERENCES if role == "person" else 0)].attributes
+
+
+def well_rated_gallery(name, **details):
+    """The same subjects with their true attributes published, and a plain colour each for a portrait."""
+    gallery = Gallery.objects.create(name=name, **details)
+    roles = {f"ref-{n:02}": "reference" for n in range(support.REFERENCES)}
+    roles |= {f"person-{n:02}": "search" for n in range(support.SEARCHABLE)}
+    subjects = Subject.objects.bulk_create(
+        Subject(gallery=gallery, name=name, role=roles[name]) for name in roles
+    )
+    Photo.objects.bulk_create(
+        Photo(
+            subject=subject, portrait=ContentFile(encode_jpeg(np.full((5, 4, 3), 12 * n, np.uint8)), "face")
+        )
+        for n, subject in enumerate(subjects)
+    )
+    truth = np.array([true_attributes(name) for name in roles], np.float32)
+    publish(
+        gallery, np.array([subject.pk for subject in subjects]), Signatures(truth, np.full_like(truth, 0.3))
+    )
+    return gallery
 
 
 class Respondent:
