@@ -16,7 +16,8 @@ class References:
     def __init__(self, gallery: Gallery) -> None:
         ranker = Ranker.current(gallery)
         self.noise, self.population = ranker.noise, ranker.population
-        ids = list(reference_faces(gallery).order_by("pk").values_list("pk", flat=True)[:MOST_REFERENCES])
+        # In order of name, as an index has them: in order of id, the database would read the whole gallery.
+        ids = list(reference_faces(gallery).order_by("name").values_list("pk", flat=True)[:MOST_REFERENCES])
         self.subject_ids = [pk for pk, rated in zip(ids, ranker.ratings.contains(ids), strict=True) if rated]
         self.signatures = ranker.ratings.of(self.subject_ids)
 

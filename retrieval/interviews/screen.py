@@ -146,8 +146,7 @@ class Screen:
     def show_question(
         self, question: questions.Question, standing: Standing, changing: bool = False
     ) -> HttpResponse:
-        showable = questions.showable_faces(self.interview)
-        earlier = [at for at in standing.values if at[1] in showable]
+        earlier = list(standing.values)
         if question.answer:
             earlier = earlier[: earlier.index((question.attribute, question.face))]
         return self.show(

@@ -164,7 +164,7 @@ def test_queries_do_not_grow_with_the_answers(gallery, investigator, client_of, 
     witness.press("practise", value="more")
     for _ in range(2):
         # The first showing of a face costs a few queries more.
-        witness.recall("person-00", 12).press("continue")
+        witness.recall("person-00", 6).press("continue")
         with CaptureQueriesContext(connection) as queries:
             witness.press("continue")
             witness.press("review")

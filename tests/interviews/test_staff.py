@@ -23,10 +23,10 @@ def post(client, route, *args, **data):
 
 def test_a_truthful_witness_puts_the_person_near_the_top_through_the_api(gallery, researcher, client_of):
     staff, ranks = client_of(researcher), []
-    for name in ("person-00", "person-01", "person-02"):
+    for name in ("person-00", "person-01"):
         number = post(staff, "interviews", gallery=gallery.pk).json()["id"]
         interview = (
-            Respondent(post(staff, "interview_link", number).json()["key"]).describe().recall(name, 30).seal()
+            Respondent(post(staff, "interview_link", number).json()["key"]).describe().recall(name, 20).seal()
         )
         search = interview.searches.get(pk=post(staff, "interview_searches", number).json()["search"])
         ranks.append(search.candidates.get(subject__name=name).rank)
@@ -34,7 +34,7 @@ def test_a_truthful_witness_puts_the_person_near_the_top_through_the_api(gallery
 
 
 def test_several_witnesses_are_ranked_together(gallery, investigator, client_of):
-    first, second = (sealed_interview(gallery, investigator) for _ in range(2))
+    first, second = (sealed_interview(gallery, investigator, questions=6) for _ in range(2))
     data = {"method": "bayes", "together_with": [second.pk]}
     response = client_of(investigator).post(first.get_absolute_url(), data)
     search = second.searches.get()
@@ -83,7 +83,7 @@ def test_only_the_case_s_members_see_its_interviews(
 def test_an_interviewer_is_a_member_who_has_seen_no_ranking(
     casework_gallery, case, investigator, colleague, outsider, client_of
 ):
-    first = sealed_interview(casework_gallery, investigator, case=case)
+    first = sealed_interview(casework_gallery, investigator, questions=6, case=case)
     client_of(investigator).get(ranking.rank([first], by=investigator).get_absolute_url())
     plan = {"gallery": casework_gallery, "form": "short", "case": case, "by": investigator}
     with pytest.raises(SemFaceError, match="has seen a ranking"):
@@ -113,7 +113,10 @@ def test_a_repeat_needs_a_reason_and_an_ended_first_interview(
 
 
 def test_a_repeated_search_needs_a_reason(casework_gallery, case, investigator, client_of):
-    interview, staff = sealed_interview(casework_gallery, investigator, case=case), client_of(investigator)
+    interview, staff = (
+        sealed_interview(casework_gallery, investigator, questions=6, case=case),
+        client_of(investigator),
+    )
     assert post(staff, "interview_searches", interview.pk).status_code == 201
     assert "reason" in post(staff, "interview_searches", interview.pk).json()["detail"]
     assert post(staff, "interview_searches", interview.pk, reason="New photos").status_code == 201

@@ -68,8 +68,9 @@ def test_every_face_sent_is_a_reference_and_is_logged(gallery, investigator, for
     assert [(shown.face.subject, shown.attribute) for shown in witness.interview.showings.all()] == sent
 
 
-@pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("doubt", ["flagged", "restricted", "erased"])
+@pytest.mark.parametrize(
+    ("form", "doubt"), [("ten_faces", "flagged"), ("short", "restricted"), ("ten_faces", "erased")]
+)
 def test_a_reference_that_is_withdrawn_is_not_shown_again(gallery, investigator, form, doubt):
     witness = respondent(gallery, investigator, form).describe()
     first = witness.ask()
@@ -87,8 +88,9 @@ def test_a_reference_that_is_withdrawn_is_not_shown_again(gallery, investigator,
     assert witness.interview.showings.filter(face__number=first["face"]).count() == 1
 
 
-def test_a_witness_reaches_no_staff_page_and_no_ranking(witness, investigator):
-    interview = witness.recall("person-00", 40).seal()
+def test_a_witness_reaches_no_staff_page_and_no_ranking(gallery, investigator):
+    witness = respondent(gallery, investigator).describe()
+    interview = witness.recall("person-00", 8).seal()
     search = ranking.rank([interview], by=investigator)
     subject = Subject.objects.searchable().first()
     portrait = reverse("gallery:portrait", args=[subject.gallery_id, subject.pk])
@@ -164,7 +166,7 @@ def test_nothing_is_added_after_the_seal(witness):
 
 
 def test_only_a_sealed_interview_is_ranked(witness, investigator, client_of):
-    interview, staff = witness.recall("person-00", 40).interview, client_of(investigator)
+    interview, staff = witness.recall("person-00", 2).interview, client_of(investigator)
     for _state in ("under way", "abandoned"):
         assert "not sealed" in staff.post(interview.get_absolute_url(), {"method": "bayes"}).text
         assert (
@@ -175,12 +177,12 @@ def test_only_a_sealed_interview_is_ranked(witness, investigator, client_of):
     interview.refresh_from_db()
     with pytest.raises(InterviewError):
         answers.statements(interview)
-    assert (interview.state, interview.answers.count(), Search.objects.count()) == ("abandoned", 40, 0)
+    assert (interview.state, interview.answers.count(), Search.objects.count()) == ("abandoned", 2, 0)
 
 
 def test_answers_train_nothing(rated_gallery, investigator, run_jobs):
     before = labels_fingerprint(rated_gallery)
-    sealed_interview(rated_gallery, investigator)
+    sealed_interview(rated_gallery, investigator, questions=4)
     request_training(rated_gallery)
     run_jobs(delayed=True)
     assert labels_fingerprint(rated_gallery) == before

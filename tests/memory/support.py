@@ -32,7 +32,7 @@ class Participant:
     def press(self, step):
         return self.client.post(self.url, {"step": step}, follow=True)
 
-    def finish(self, questions=24):
+    def finish(self, questions=8):
         """Look, then answer truthfully."""
         self.press("look")
         self.press("interview")

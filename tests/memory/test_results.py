@@ -74,7 +74,7 @@ def test_exports_load_in_pandas_and_keep_words_as_text(study, researcher, client
         trial.outcomes.values_list("method", "rank")
     )
     assert first["target"] == trial.target.name
-    assert (first["description"], first["answers"], second["state"]) == ("'=1+1", 24, "consented")
+    assert (first["description"], first["answers"], second["state"]) == ("'=1+1", 8, "consented")
     assert list(table("answers").answer) == [answer.value for answer in trial.interview.answers.all()]
 
 
