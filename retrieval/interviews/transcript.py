@@ -7,6 +7,7 @@ from rest_framework import serializers
 
 from retrieval.interviews.instructions import INSTRUCTIONS
 from retrieval.interviews.models import Answer, Description, Interview, ReferenceFace, Showing
+from semface_core.attributes import KEYS
 
 
 class DescriptionSerializer(serializers.ModelSerializer):
@@ -23,6 +24,7 @@ class ReferenceFaceSerializer(serializers.ModelSerializer):
 
 
 class ShowingSerializer(serializers.ModelSerializer):
+    attribute = serializers.ChoiceField(KEYS)
     face = serializers.IntegerField(source="face.number")
 
     class Meta:
@@ -31,6 +33,7 @@ class ShowingSerializer(serializers.ModelSerializer):
 
 
 class LoggedAnswerSerializer(serializers.ModelSerializer):
+    attribute = serializers.ChoiceField(KEYS)
     face = serializers.IntegerField(source="face.number", allow_null=True)
 
     class Meta:

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from records.ui.wording import ATTRIBUTE_CHOICES, WORDING
+from records.ui.wording import WORDING
 from retrieval.interviews import questions, witnessing
 from retrieval.interviews.access import interview_behind
 from retrieval.interviews.answers import Standing
@@ -17,6 +17,7 @@ from retrieval.interviews.models import TEXT_LENGTH, Answer, Interview
 from retrieval.interviews.readback import read_back
 from retrieval.interviews.transcript import DescriptionSerializer
 from retrieval.interviews.witness_forms import MOST_FACES
+from semface_core.attributes import KEYS
 
 
 class WitnessStateSerializer(serializers.ModelSerializer):
@@ -32,7 +33,7 @@ class WitnessStateSerializer(serializers.ModelSerializer):
 
 
 class EarlierQuestionSerializer(serializers.Serializer):
-    attribute = serializers.ChoiceField(ATTRIBUTE_CHOICES)
+    attribute = serializers.ChoiceField(KEYS)
     face = serializers.IntegerField(min_value=1, max_value=MOST_FACES)
 
 
@@ -62,7 +63,7 @@ class WitnessAnswerSerializer(EarlierQuestionSerializer):
 
 
 class ReadBackSerializer(serializers.Serializer):
-    attribute = serializers.ChoiceField(ATTRIBUTE_CHOICES)
+    attribute = serializers.ChoiceField(KEYS)
     name = serializers.CharField()
     words = serializers.CharField()
 
