@@ -30,7 +30,7 @@ class AssignmentForm(forms.Form):
     def __init__(self, case: Case, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         others = assignable_users().exclude(pk__in=case.assignments.values("user"))
-        self.fields["user"] = forms.ModelChoiceField(others, label=_("Add a colleague"))
+        self.fields["user"] = forms.ModelChoiceField(others, label=_("Add a colleague"), empty_label="")
 
 
 class AuthorisationForm(forms.ModelForm):

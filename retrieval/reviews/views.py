@@ -1,6 +1,5 @@
 from django import forms
 from django.contrib import messages
-from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -34,24 +33,24 @@ class LeadForm(forms.ModelForm):
 
 
 def case_detail(request: HttpRequest, case_id: int) -> HttpResponse:
-    """Shows nothing of any ranking, so that opening a case leaves the user free to interview."""
     case, user = get_case(request, case_id), staff(request)
+    exposed = set(case.exposures.values_list("user", flat=True))
+    is_blind = gates.must_stay_blind(case, user)
     authorisations = case.authorisations.select_related("gallery", "recorded_by", "withdrawal")
     searches = case.searches.select_related("gallery", "created_by").defer("probe", "parameters")
     context = {
         "case": case,
         "assignments": case.assignments.select_related("user"),
-        "exposed": set(case.exposures.values_list("user", flat=True)),
+        "exposed": exposed,
         "assignment_form": AssignmentForm(case),
         "authorisations": authorisations,
         "is_authorised": authorisations.in_force().exists(),
         "interviews": case.interviews.select_related("witness", "interviewer").order_by("pk"),
         "searches": searches.order_by("pk"),
-        "is_blind": gates.must_stay_blind(case, user),
-        "reviews": Review.objects.filter(candidate__search__case=case).aggregate(
-            candidates=Count("candidate", distinct=True),
-            leads=Count("candidate__leads__candidate", distinct=True),
-        ),
+        "is_blind": is_blind,
+        "has_reviews": Review.objects.filter(candidate__search__case=case).exists(),
+        # Merely opening a case must leave the user free to interview its witnesses.
+        "candidates": view_reviewed(case, user) if user.pk in exposed and not is_blind else [],
     }
     return render(request, "reviews/case.html", context)
 

@@ -33,7 +33,7 @@ def ids_in_snapshots(gallery):
     return {pk for name in parts for pk in snapshots.read_arrays(name)["subject_ids"].tolist()}
 
 
-def test_the_schedule_erases_a_gallery_the_day_after_it_expires(rated_gallery, run_jobs):
+def test_the_schedule_erases_a_gallery_the_day_after_it_expires(transactional_db, rated_gallery, run_jobs):
     other = simulated_gallery("other")
     files = [name for pair in Photo.objects.values_list("original", "portrait") for name in pair]
     expire(rated_gallery, days_ago=0)

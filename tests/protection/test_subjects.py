@@ -146,7 +146,7 @@ def test_erasing_either_name_of_a_merged_person_erases_both(rated_gallery):
     DuplicateFlag.objects.create(subject=unsure, other=kept)
     alias.refresh_from_db()
     person = SubjectPerson(alias)
-    assert [other.row for other in person.look_alikes()] == [unsure]
+    assert person.warnings()[0].startswith(f"{unsure} may be the same person")
     assert erasure.erase(person).counts.items() >= {"subjects": 2, "photos": 2}.items()
     assert not Subject.objects.filter(pk__in=[kept.pk, alias.pk])
 
@@ -203,6 +203,7 @@ def test_a_legal_hold_restricts_until_it_is_lifted(
     candidate = rank([interview], by=investigator).candidates.first()
     review_twice(candidate, investigator, colleague)
     subject = candidate.subject
+    assert "1 open case relies" in client_of(officer).get(url_of("protection:person", subject)).text
     cases.set_legal_hold(case, True, by=investigator)
 
     for user, status in ((administrator, 404), (investigator, 403), (officer, 200)):

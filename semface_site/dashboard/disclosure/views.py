@@ -28,11 +28,13 @@ def bundle_list(request: HttpRequest, case_id: int) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_on(form, "bundle"):
             findings = replay_bundle(form.cleaned_data["bundle"], case=case, by=user)[1]
+    has_rankings, is_exposed = bundles.has_rankings(case), case.exposures.filter(user=user).exists()
     context = {
         "case": case,
-        "is_blind": gates.must_stay_blind(case, user) and bundles.has_rankings(case),
+        "is_blind": has_rankings and gates.must_stay_blind(case, user),
+        "would_unblind": has_rankings and not is_exposed,
         # The names come from rankings, and opening this page must not cost anyone their blindness.
-        "named": bundles.named_subjects(case) if case.exposures.filter(user=user).exists() else [],
+        "named": bundles.named_subjects(case) if is_exposed else [],
         "half_reviewed": sum(count < REVIEWS_NEEDED for _subject, count in bundles.review_counts(case)),
         "unfinished": case.interviews.unfinished().count(),
         "bundles": case.bundles.select_related("made_by"),

@@ -32,6 +32,7 @@ class FoundPersonSerializer(serializers.Serializer):
 class HoldingsSerializer(FoundPersonSerializer):
     held = serializers.SerializerMethodField()
     erasure_removes = serializers.DictField(source="preview", child=serializers.IntegerField())
+    warnings = serializers.ListField(child=serializers.CharField())
     reason_to_keep = serializers.CharField(help_text="If set, an erasure restricts the record for now.")
 
     def get_held(self, person: Person) -> dict[str, int]:

@@ -9,6 +9,7 @@ from django.db import models
 from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from aggregation.models import Lookup
 from labelling.crowd import joining, pay
@@ -90,9 +91,15 @@ class Person(ABC):
     def cases(self) -> QuerySet[Case]:
         return Case.objects.none()
 
-    def look_alikes(self) -> list["Person"]:
-        """Other records that may be of this person."""
-        return []
+    def warnings(self) -> list[str]:
+        """What the officer should know before erasing them."""
+        at_stake = self.cases().filter(closed_at=None, legal_hold=False).count()
+        message = ngettext(
+            "%(count)s open case relies on this record and has no legal hold. Ask its investigators first.",
+            "%(count)s open cases rely on this record and have no legal hold. Ask their investigators first.",
+            at_stake,
+        )
+        return [message % {"count": at_stake}] if at_stake else []
 
     def lock(self) -> None:
         """Until the transaction ends, keep out whatever would add to their record."""
@@ -149,10 +156,11 @@ class SubjectPerson(Person):
     def cases(self) -> QuerySet[Case]:
         return subjects.cases_relying_on(Subject.objects.filter(pk__in=self.names))
 
-    def look_alikes(self) -> list[Person]:
+    def warnings(self) -> list[str]:
         flags = open_flags(self.row.gallery).filter(Q(subject=self.row) | Q(other=self.row))
         others = {pk for pair in flags.values_list("subject", "other") for pk in pair} - {self.row.pk}
-        return [SubjectPerson(other) for other in Subject.objects.filter(pk__in=others)]
+        message = _("%s may be the same person under another name, and is not erased with this one.")
+        return super().warnings() + [message % other for other in Subject.objects.filter(pk__in=others)]
 
     def lock(self) -> None:
         next_revision(self.row.gallery_id)

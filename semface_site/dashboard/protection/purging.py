@@ -93,7 +93,8 @@ def erase_everyone(gallery: Gallery, progress: Progress = no_progress) -> Erasur
             named = list(subjects.with_aliases(people).values_list("pk", flat=True))
             holdings.delete(holdings.with_dependants(*subjects.with_mock_descriptions(named)), receipt)
             receipt.save()
-        erasure.delete_files(receipt)
+        # The commit deleted them. Had the process died first, the stored list would be used on resuming.
+        receipt.files = []
         done += len(batch)
     with transaction.atomic():
         receipt.add(*subjects.forget(gallery, subjects.remembered_but_gone(gallery)))

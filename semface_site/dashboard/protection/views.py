@@ -36,7 +36,6 @@ def person_detail(request: HttpRequest, kind: str, person_id: int) -> HttpRespon
         "preview": sorted(person.preview().items()),
         "reason_to_keep": person.reason_to_keep(),
         "cases": person.cases(),
-        "look_alikes": person.look_alikes(),
         "waiting": receipts(request)
         .filter(kind=kind, target_id=person.row.pk, state=Erasure.State.RESTRICTED)
         .first(),

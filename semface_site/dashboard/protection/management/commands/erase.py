@@ -20,8 +20,8 @@ class Command(ErasingCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         person = self._find(options["gallery"], clean_name(options["subject"]))
-        for other in person.look_alikes():
-            self.note(f"{other} may be the same person, and is not erased with {person}.")
+        for warning in person.warnings():
+            self.note(warning)
         if not options["yes"]:
             self.note(f"Erasing {' and '.join(person.names.values())} would remove:")
             for name, count in sorted(person.preview().items()):
