@@ -10,6 +10,8 @@ from records.tables import as_key, read_table
 from semface_core.attributes import COLUMN
 from semface_core.errors import RefusedInputError
 
+MAX_ROWS = 3_000_000
+"""On SQLite, every other writer waits while a file is stored, and gives up after a minute."""
 MAX_JSON_BYTES = 200_000_000
 FIELDS = ("left", "right", "attribute", "worker", "label", "winner", "source", "excluded")
 ALIASES = {"performer": "worker", "worker_id": "worker", "annotator": "worker", "rater": "worker"}
@@ -34,7 +36,7 @@ def read_rows(data: bytes) -> tuple[str, Iterator[tuple[int, Row]]]:
     # Dropping zero bytes lets the same test see JSON that was saved as UTF-16.
     if _JSON_START.match(data[:1000].lstrip(b"\xff\xfe").replace(b"\0", b"")):
         return "Task", _label_studio_rows(data)
-    table = read_table(data, ("left", "right"), ALIASES)
+    table = read_table(data, ("left", "right"), ALIASES, max_rows=MAX_ROWS)
     if "label" not in table.columns and "winner" not in table.columns:
         raise RefusedInputError(
             "The header needs a column label (the subject with more) or winner (left, right or tie)."

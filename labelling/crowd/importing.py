@@ -36,8 +36,6 @@ UNDECIDED = {"", "tie", "draw", "same", "equal", "none", "unsure", "not_sure", "
 NOT_EVIDENCE = ("inferred", "predicted")
 SHOWN_PROBLEMS = 10
 ROWS_PER_INSERT = 5000
-MAX_COMPARISONS = 3_000_000
-"""On SQLite, every other writer waits while a file is stored, and gives up after a minute."""
 _PLATFORM_ID = re.compile(r"[0-9a-fA-F]{24}|[0-9a-fA-F]{32}|A[0-9A-Z]{9,20}|.+@.+")
 _UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")
 
@@ -137,8 +135,6 @@ def _parse(gallery: Gallery, data: bytes, default_attribute: str, progress: Prog
 
     unit, rows = read_rows(data)
     for number, (left, right, attribute, worker, label, winner, source, excluded) in rows:
-        if len(numbers) == MAX_COMPARISONS * len(FIELDS):
-            raise RefusedInputError(f"The file has more than {MAX_COMPARISONS:,} comparisons. Split it.")
         if number % 50_000 == 0:
             progress(0, 0, f"Read {number:,} rows")
         if source and key(source) in NOT_EVIDENCE:
