@@ -32,7 +32,7 @@ class Likelihood:
 
         scale = np.sqrt(np.diag(self.residual))
         correlation = self.residual / np.outer(scale, scale)
-        self.copula = (0.5 * (np.eye(len(columns)) - np.linalg.inv(correlation))).astype(np.float32)
+        self.copula = 0.5 * (np.eye(len(columns)) - np.linalg.inv(correlation))
         self._constant = -0.5 * float(np.linalg.slogdet(correlation)[1])
 
     def score(self, faces: Signatures) -> Floats:
@@ -42,7 +42,8 @@ class Likelihood:
         """
         alone, residuals = self._look_up(faces, self.tables)
         together = np.einsum("ij,ij->i", residuals @ self.copula, residuals)
-        return alone.sum(axis=1, dtype=float) + together + self._constant
+        # A product's last bits depend on a face's place in the batch, and equal faces must tie.
+        return np.round(alone.sum(axis=1, dtype=float) + together + self._constant, 8)
 
     def agreement(self, faces: Signatures) -> Floats:
         """Per face and attribute, the log-likelihood ratio against a stranger. Above 0 the face fits."""
