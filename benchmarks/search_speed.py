@@ -49,8 +49,9 @@ def api_search(signatures: Signatures) -> Callable[[Probe], Any]:
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute(
             "WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n WHERE id < %s) "
-            "INSERT INTO gallery_subject (id, gallery_id, name, role, is_synthetic, is_restricted, revision, created_at) "
-            "SELECT id, %s, printf('%%07d', id), iif(id <= %s, 'reference', 'search'), 0, 0, 0, datetime() FROM n",
+            "INSERT INTO gallery_subject "
+            "(id, gallery_id, name, role, is_synthetic, is_restricted, revision, created_at) "
+            "SELECT id, %s, id, iif(id <= %s, 'reference', 'search'), 0, 0, 0, datetime() FROM n",
             [len(signatures), gallery.pk, REFERENCES],
         )
     publish(gallery, np.arange(1, len(signatures) + 1), signatures)
@@ -72,7 +73,7 @@ def api_search(signatures: Signatures) -> Callable[[Probe], Any]:
 
 
 def main() -> None:
-    rng, seconds = np.random.default_rng(5), defaultdict(list)
+    rng, seconds = np.random.default_rng(6), defaultdict(list)
     correlation = simulate.correlation(rng)
     sd = rng.choice([0.35, 0.6, 0.7, 0.85], (FACES, 1), p=[0.05, 0.45, 0.35, 0.15]) * rng.uniform(
         0.85, 1.1, WIDTH
@@ -106,7 +107,9 @@ def main() -> None:
         through_api = api_search(signatures)
         timed("`bayes` through the API, first search of a process", partial(through_api, probes[0]))
         for number, probe in enumerate(probes):
-            timed(PEER, partial(peer, truth[12 + number, :20].astype(float)))
+            # Twice, because SciPy's first call pays for fresh memory.
+            peer(ratings := truth[12 + number, :20].astype(float))
+            timed(PEER, partial(peer, ratings))
             found = timed("`bayes`, from answers to the top 100", partial(ours, probe, index))
             timed("`bayes` through the API, result stored", partial(through_api, probe))
             same += (
@@ -121,11 +124,11 @@ def main() -> None:
         [
             name,
             f"{1000 * np.median(each):,.1f} ({1000 * min(each):,.1f} to {1000 * max(each):,.1f})",
-            f"{np.median(seconds[PEER]) / np.median(each):,.2f}",
+            f"{min(seconds[PEER]) / np.median(each):,.1f}",
         ]
         for name, each in seconds.items()
     ]
-    show(["What", "Milliseconds, median (range)", "Times faster than SciPy"], rows)
+    show(["What", "Milliseconds, median (range)", "SciPy's fastest run over this median"], rows)
     print(f"The same top {TOP}, in the same order, as the full likelihood: {same} of {WITNESSES} witnesses.")
     print(f"Peak memory of a first search, with the signatures themselves: {peak / 1e6:.0f} MB.")
 

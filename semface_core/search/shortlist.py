@@ -8,7 +8,7 @@ from semface_core.search.likelihood import Likelihood
 from semface_core.search.ranking import best
 from semface_core.types import Floats, Ints
 
-FIRST_PASS = 20_000
+FIRST_PASS = 40_000
 MARGIN = 3.0
 """The first pass lets more through until that is this many times the deepest place a winner came from."""
 SLACK = 1.25
