@@ -15,12 +15,12 @@ def erase_witness(witness: Witness) -> dict[str, int]:
     interviews.update(repeat_reason="", abandon_reason="", link_digest=None, link_expires_at=None)
     interviews.unfinished().update(state=Interview.State.ABANDONED, ended_at=now)
     counts = {
-        name: model.objects.filter(interview__witness=witness).delete()[0]
-        for name, model in [
-            ("descriptions", Description),
-            ("answers", Answer),
-            ("faces_shown", Showing),
-            ("confidence_statements", Confidence),
+        name: rows.filter(interview__witness=witness).delete()[0]
+        for name, rows in [
+            ("descriptions", Description.objects.all()),
+            ("answers", Answer.objects.all()),
+            ("faces_shown", Showing.objects.all()),
+            ("confidence_statements", Confidence.objects.all()),
         ]
     }
     witness.erased_at = witness.erased_at or now

@@ -112,8 +112,8 @@ def _show(interview: Interview, standing: Standing, attribute: str, subject_id: 
         require_comparing(interview)
         if interview.paused_at:
             raise InterviewError(_("The interview is paused."))
-        face, _created = interview.faces.get_or_create(
-            subject_id=subject_id, defaults={"number": lambda: interview.faces.count() + 1}
+        face = interview.faces.filter(subject=subject_id).first() or interview.faces.create(
+            subject_id=subject_id, number=interview.faces.count() + 1
         )
         interview.showings.create(face=face, attribute=attribute)
     answer = standing.values.get((attribute, face.number))

@@ -30,7 +30,9 @@ def companions(interview: Interview) -> QuerySet[Interview]:
         witness__erased_at=None,
         witness__is_restricted=False,
     ).exclude(witness=interview.witness_id)
-    newest = [] if interview.is_mock else others.order_by("-pk").values("pk")[:MOST_COMPANIONS]
+    newest = (
+        [] if interview.is_mock else others.order_by("-pk").values_list("pk", flat=True)[:MOST_COMPANIONS]
+    )
     return Interview.objects.filter(pk__in=newest).select_related("witness").order_by("pk")
 
 

@@ -23,7 +23,7 @@ def begin(interview: Interview) -> None:
         return
     require_unfinished(interview)
     interview.state, interview.begun_at = Interview.State.UNDER_WAY, timezone.now()
-    interview.language = get_language()
+    interview.language = get_language() or ""
     interview.save()
     record(interview, "begun", instructions=interview.instructions_version)
 

@@ -33,6 +33,14 @@ def test_a_truthful_witness_puts_the_person_near_the_top_through_the_api(gallery
     assert max(ranks) <= 3
 
 
+def test_the_paper_s_method_works_on_the_page_and_in_the_api(gallery, investigator, client_of):
+    interview, staff = sealed_interview(gallery, investigator, questions=20), client_of(investigator)
+    staff.post(interview.get_absolute_url(), {"method": "paper"})
+    post(staff, "interview_searches", interview.pk, method="paper")
+    by_page, by_api = interview.searches.filter(method="paper", outcome="ranked")
+    assert list(by_page.candidates.values("subject")) == list(by_api.candidates.values("subject"))
+
+
 def test_several_witnesses_are_ranked_together(gallery, investigator, client_of):
     first, second = (sealed_interview(gallery, investigator, questions=6) for _ in range(2))
     data = {"method": "bayes", "together_with": [second.pk]}
