@@ -16,10 +16,12 @@ from charset_normalizer import from_bytes
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
+from records.archives import open_zip
 from semface_core.errors import RefusedInputError
 
 MAX_TABLE_BYTES = 500_000_000
 MAX_ROWS = 5_000_000
+MAX_WORKBOOK_PARTS = 10_000
 HEADER_SEARCH_ROWS = 30
 SEPARATORS = ",;\t|"
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -55,7 +57,13 @@ def read_file(path: str | Path) -> bytes:
         raise RefusedInputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def read_table(data: bytes, required: Collection[str], aliases: Mapping[str, str] | None = None) -> Table:
+def read_table(
+    data: bytes,
+    required: Collection[str],
+    aliases: Mapping[str, str] | None = None,
+    *,
+    max_rows: int = MAX_ROWS,
+) -> Table:
     """Find the header that has the required columns and return the rows below it.
 
     `aliases` maps other headings, as keys, to the columns they stand for.
@@ -64,18 +72,26 @@ def read_table(data: bytes, required: Collection[str], aliases: Mapping[str, str
         raise RefusedInputError("The file is empty.")
     if len(data) > MAX_TABLE_BYTES:
         raise RefusedInputError(f"The file is larger than {MAX_TABLE_BYTES // 10**6} MB.")
+    is_workbook = data.startswith(b"PK\x03\x04")
+    if not is_workbook:
+        _limit_rows(max(data.count(b"\n"), data.count(b"\r")), max_rows)
     closest: set[str] = set()
-    for rows in _sheets(data) if data.startswith(b"PK\x03\x04") else _dialects(data):
+    for rows in _sheets(data) if is_workbook else _dialects(data):
         for _number, headings in _first_rows(rows):
             keys = [as_key(heading) for heading in headings]
             columns = [key if key in required else (aliases or {}).get(key, key) for key in keys]
             found = set(required).intersection(columns)
             if len(found) == len(required):
                 _refuse_repeated(columns)
-                return Table(headings, columns, _body(rows, headings))
+                return Table(headings, columns, _body(rows, headings, max_rows))
             closest = max(closest, found, key=len)
     missing = ", ".join(column for column in required if column not in closest)
     raise RefusedInputError(f"The header needs the columns {', '.join(required)}. Not found: {missing}.")
+
+
+def _limit_rows(count: int, max_rows: int) -> None:
+    if count > max_rows:
+        raise RefusedInputError(f"The file has more than {max_rows:,} rows. Split it.")
 
 
 def _first_rows(rows: Rows) -> Rows:
@@ -97,14 +113,16 @@ def _dialects(data: bytes) -> Iterator[Rows]:
     text = unicodedata.normalize("NFC", str(decoded or ""))
     if not text or "\0" in text:
         raise RefusedInputError("The file is neither text nor an xlsx workbook. Save it as CSV (UTF-8).")
+    # StringIO would hold four bytes for each character.
+    utf8 = text.encode()
     for separator in SEPARATORS:
-        yield _csv_rows(text, separator)
+        yield _csv_rows(io.TextIOWrapper(io.BytesIO(utf8), "utf-8", newline=""), separator)
 
 
-def _csv_rows(text: str, separator: str) -> Rows:
+def _csv_rows(text: Iterable[str], separator: str) -> Rows:
     # An open quotation mark silently swallows the rest of the file, this end mark included. The reader's
     # strict mode would say so too, but it also refuses a space after a closing mark.
-    lines = chain(io.StringIO(text, newline=""), ["\0"])
+    lines = chain(text, ["\0"])
     number = 0
     with suppress(csv.Error):
         for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True):
@@ -120,9 +138,8 @@ def _csv_rows(text: str, separator: str) -> Rows:
 def _sheets(data: bytes) -> Iterator[Rows]:
     from openpyxl import load_workbook
 
+    open_zip(io.BytesIO(data), "The workbook", max_files=MAX_WORKBOOK_PARTS, max_bytes=MAX_TABLE_BYTES)
     try:
-        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_TABLE_BYTES:
-            raise RefusedInputError(f"The workbook unpacks to more than {MAX_TABLE_BYTES // 10**6} MB.")
         workbook = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
     except (zipfile.BadZipFile, KeyError, OSError, ValueError, SyntaxError) as error:
         raise RefusedInputError("The file is not an xlsx workbook, or it is damaged.") from error
@@ -135,11 +152,10 @@ def _sheets(data: bytes) -> Iterator[Rows]:
         )
 
 
-def _body(rows: Rows, headings: list[str]) -> Rows:
+def _body(rows: Rows, headings: list[str], max_rows: int) -> Rows:
     width = len(headings)
     for number, cells in rows:
-        if number > MAX_ROWS:
-            raise RefusedInputError(f"The file has more than {MAX_ROWS:,} rows. Split it.")
+        _limit_rows(number, max_rows)
         if not any(cells) or cells == headings:
             continue
         if len(cells) != width:

@@ -10,14 +10,16 @@ from django.test import Client
 from tests import needs, support
 
 DESKTOP, PHONE = {"width": 1280, "height": 900}, {"width": 375, "height": 740}
+PATIENCE_MS = 90_000
 WCAG_22_AA = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]
 OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
 @pytest.fixture(scope="module")
 def chromium():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=PATIENCE_MS)
     program = needs.program("chromium", "chromium-browser", "google-chrome")
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         # Playwright keeps an event loop in this thread, which Django would take for async code.
@@ -32,7 +34,7 @@ def open_page(chromium, live_server, transactional_db):
 
     def open_(user=None, viewport=DESKTOP):
         context = chromium.new_context(base_url=live_server.url, viewport=viewport)
-        context.set_default_timeout(60_000)
+        context.set_default_timeout(PATIENCE_MS)
         contexts.append(context)
         if user:
             client = Client()

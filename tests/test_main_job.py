@@ -19,7 +19,6 @@ from tests.interviews.pages import press
 from tests.interviews.support import true_attributes
 
 ANSWERS = 8
-PATIENCE = {"timeout": 120_000}
 
 
 def upload(page, role, prefix, numbers, extra=()):
@@ -29,7 +28,7 @@ def upload(page, role, prefix, numbers, extra=()):
     )
     page.get_by_label(role).check()
     press(page, "Upload and enrol")
-    expect(page.get_by_role("link", name=f"{prefix}-00")).to_be_visible(**PATIENCE)
+    expect(page.get_by_role("link", name=f"{prefix}-00")).to_be_visible()
 
 
 def describe_from_memory(page, name):
@@ -85,7 +84,7 @@ def test_from_upload_to_a_ranked_list(open_page, background_worker, administrato
     pass_tutorial(worker)
     for _ in range(ANSWERS):
         worker.locator(READY).click()
-    expect(worker.get_by_role("heading", name="Thank you")).to_be_visible(**PATIENCE)
+    expect(worker.get_by_role("heading", name="Thank you")).to_be_visible()
 
     gallery = Gallery.objects.get()
     page.goto(gallery.get_absolute_url())
@@ -94,7 +93,7 @@ def test_from_upload_to_a_ranked_list(open_page, background_worker, administrato
     press(page, "Retrain now")
     labels_used = page.locator(".stats div", has_text="Labels used").locator("dd")
     assert Comparison.objects.count() > 0
-    expect(labels_used).to_have_text(str(Comparison.objects.count()), **PATIENCE)
+    expect(labels_used).to_have_text(str(Comparison.objects.count()))
     assert_accessible(page)
 
     page.goto("/interviews/new/")

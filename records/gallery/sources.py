@@ -9,12 +9,14 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from records.archives import open_zip
 from records.gallery.galleries import clean_name
 from records.gallery.models import Subject
 from records.tables import as_key, read_file, read_table
 from semface_core.errors import RefusedInputError
 
 MAX_PHOTO_BYTES = 100_000_000
+MAX_MANIFEST_ROWS = 1_000_000
 MAX_ARCHIVE_FILES = 100_000
 MAX_ARCHIVE_BYTES = 20_000_000_000
 
@@ -58,7 +60,7 @@ def entries_at(path: Path, role: str) -> list[Entry]:
         }
         entries = _named_by_place(files, role)
     elif path.suffix.lower() == ".zip":
-        entries = entries_in_zip(path, path.name, role)
+        entries = entries_in_zip(path.open("rb"), path.name, role)
     elif path.suffix.lower() in MANIFEST_SUFFIXES:
         entries = _listed(read_file(path), role, lambda name: _opener(path.parent / name))
     else:
@@ -68,17 +70,10 @@ def entries_at(path: Path, role: str) -> list[Entry]:
     return entries
 
 
-def entries_in_zip(file: Path | IO[bytes], name: str, role: str) -> list[Entry]:
+def entries_in_zip(file: IO[bytes], name: str, role: str) -> list[Entry]:
     """As for the folder that the zip unpacks to, unless it holds a manifest. Nothing is written to disk."""
-    try:
-        archive = zipfile.ZipFile(file)
-    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-        raise RefusedInputError(f"{name} is not a zip file, or it is cut short.") from error
+    archive = open_zip(file, name, max_files=MAX_ARCHIVE_FILES, max_bytes=MAX_ARCHIVE_BYTES)
     members = [member for member in archive.infolist() if not member.is_dir()]
-    if len(members) > MAX_ARCHIVE_FILES:
-        raise RefusedInputError(f"{name} holds more than {MAX_ARCHIVE_FILES:,} files. Split it.")
-    if sum(member.file_size for member in members) > MAX_ARCHIVE_BYTES:
-        raise RefusedInputError(f"{name} unpacks to more than {MAX_ARCHIVE_BYTES // 10**9} GB. Split it.")
     files: dict[str, Opener] = {
         path: partial(archive.open, member)
         for member in members
@@ -128,7 +123,9 @@ def _named_by_place(files: dict[str, Opener], role: str) -> list[Entry]:
 
 def _listed(manifest: bytes, default_role: str, opener_for: Callable[[str], Opener]) -> list[Entry]:
     entries = []
-    for number, row in read_table(manifest, ("subject", "path"), MANIFEST_ALIASES).records():
+    for number, row in read_table(
+        manifest, ("subject", "path"), MANIFEST_ALIASES, max_rows=MAX_MANIFEST_ROWS
+    ).records():
         role = as_key(row.get("role", "")) or default_role
         if role not in Subject.Role.values:
             raise RefusedInputError(

@@ -86,3 +86,11 @@ def test_names_in_files_match_loosely_only_where_one_subject_fits(gallery):
         names["Bo"]
     with pytest.raises(RefusedInputError, match="not a subject"):
         names["Cy"]
+
+
+def test_a_huge_directory_is_refused_before_it_is_parsed(monkeypatch):
+    archive = zipped({f"{number}.jpg": b"" for number in range(4000)})
+    monkeypatch.setattr(sources, "MAX_ARCHIVE_FILES", 2)
+    monkeypatch.delattr(zipfile, "ZipInfo")
+    with pytest.raises(RefusedInputError, match="holds more than 2 files"):
+        entries_in_zip(archive, "faces.zip", "search")

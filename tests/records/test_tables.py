@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
-from records import tables
 from records.tables import csv_chunks, read_table
 from semface_core.errors import RefusedInputError
 
@@ -60,10 +59,9 @@ def test_a_bad_file_is_refused_with_its_cause(data, cause):
         records(data)
 
 
-def test_too_many_rows_are_refused(monkeypatch):
-    monkeypatch.setattr(tables, "MAX_ROWS", 2)
+def test_too_many_rows_are_refused():
     with pytest.raises(RefusedInputError, match="more than 2 rows"):
-        records(CLEAN.encode())
+        read_table(CLEAN.encode(), ["subject"], max_rows=2)
 
 
 def test_text_that_a_spreadsheet_would_run_stays_text_and_numbers_stay_numbers():

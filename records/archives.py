@@ -1,0 +1,40 @@
+"""Opening a zip that a user sent, within limits."""
+
+import zipfile
+from typing import IO, Any
+
+from semface_core.errors import RefusedInputError
+
+DIRECTORY_BYTES_PER_FILE = 400
+
+
+class _BoundedReads:
+    """zipfile reads the whole directory at once and builds an object per entry before anyone can count them."""
+
+    def __init__(self, file: IO[bytes], limit: int, refusal: str) -> None:
+        self.file, self.limit, self.refusal = file, limit, refusal
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.file, name)
+
+    def read(self, size: int = -1) -> bytes:
+        if self.refusal and size > self.limit:
+            raise RefusedInputError(self.refusal)
+        return self.file.read(size)
+
+
+def open_zip(file: IO[bytes], name: str, *, max_files: int, max_bytes: int) -> zipfile.ZipFile:
+    too_many = f"{name} holds more than {max_files:,} files."
+    # The record at a zip's end may carry a comment of 64 KiB.
+    reader = _BoundedReads(file, max_files * DIRECTORY_BYTES_PER_FILE + 2**17, too_many)
+    try:
+        archive = zipfile.ZipFile(reader)  # type: ignore[call-overload]
+    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+        raise RefusedInputError(f"{name} is not a zip or xlsx file, or it is cut short.") from error
+    reader.refusal = ""
+    members = [member for member in archive.infolist() if not member.is_dir()]
+    if len(members) > max_files:
+        raise RefusedInputError(too_many)
+    if sum(member.file_size for member in members) > max_bytes:
+        raise RefusedInputError(f"{name} unpacks to more than {max_bytes // 10**6:,} MB.")
+    return archive
