@@ -9,7 +9,7 @@ DIRECTORY_BYTES_PER_FILE = 400
 
 
 class _BoundedReads:
-    """zipfile reads the whole directory at once and builds an object per entry before anyone can count them."""
+    """zipfile reads the whole directory and builds an object per entry before they can be counted."""
 
     def __init__(self, file: IO[bytes], limit: int, refusal: str) -> None:
         self.file, self.limit, self.refusal = file, limit, refusal
