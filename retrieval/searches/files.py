@@ -17,6 +17,7 @@ from semface_core.errors import RefusedInputError
 from semface_core.search.probe import UNSURE, WIDTH
 from semface_core.types import Ints
 
+MOST_ANSWER_ROWS, MOST_ORACLE_ROWS = 1_000_000, 100_000
 SPELLINGS = ANSWERS | dict.fromkeys(("", "not_sure", "can't_tell", "don't_know"), UNSURE)
 
 
@@ -30,7 +31,7 @@ class Oracle:
 
 def read_answers(data: bytes, gallery: Gallery) -> dict[str, list[Statement]]:
     """Each witness's answers, in the file's order. A row that repeats another counts once."""
-    table = read_table(data, ("witness", "attribute", "reference", "answer"))
+    table = read_table(data, ("witness", "attribute", "reference", "answer"), max_rows=MOST_ANSWER_ROWS)
     reference_named, attribute_named = _References(gallery).named, cache(_attribute)
     answer_named = cache(_answer)
     witnesses: dict[str, dict[tuple[str, int], int]] = {}
@@ -50,7 +51,7 @@ def read_answers(data: bytes, gallery: Gallery) -> dict[str, list[Statement]]:
 
 def read_oracles(data: bytes, gallery: Gallery) -> tuple[list[int], dict[str, Oracle]]:
     """The references' subject ids, ascending, and what each witness would say of them."""
-    table = read_table(data, ("witness", "attribute"))
+    table = read_table(data, ("witness", "attribute"), max_rows=MOST_ORACLE_ROWS)
     references = _References(gallery)
     places = {
         references.named(heading): place
