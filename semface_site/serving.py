@@ -42,7 +42,7 @@ class Child:
             env=processes.child_environment(),
             start_new_session=True,
             # If `serve` itself is killed, no server is left behind holding the port.
-            preexec_fn=partial(set_pdeathsig, signal.SIGKILL) if sys.platform == "linux" else None,
+            preexec_fn=partial(set_pdeathsig, signal.SIGTERM) if sys.platform == "linux" else None,
         )
         self.process = self._start()
 

@@ -243,6 +243,12 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "SCHEMA_PATH_PREFIX": "/api/",
     "COMPONENT_SPLIT_REQUEST": True,
+    "ENUM_NAME_OVERRIDES": {
+        "AttributeEnum": "records.ui.wording.ATTRIBUTE_CHOICES",
+        "AttributeKeyEnum": "semface_core.attributes.KEYS",
+        "FileOutcomeEnum": "records.gallery.models.FileReport.Outcome",
+        "SearchOutcomeEnum": "retrieval.searches.models.Search.Outcome",
+    },
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
 }

@@ -1,7 +1,6 @@
 """A backup is a folder: the database as one SQLite file, the stored files, and their checksums."""
 
 import hashlib
-import os
 import shutil
 from pathlib import Path
 
@@ -114,7 +113,7 @@ def _write_checksums(folder: Path, progress: Progress) -> None:
         lines.append(f"{_digest(path)}  {path.relative_to(folder).as_posix()}\n")
     draft = folder / f"{CHECKSUMS}.new"
     draft.write_text("".join(lines))
-    os.sync()
+    flush_to_disk(*folder.rglob("*"))
     draft.replace(folder / CHECKSUMS)
     flush_to_disk(folder)
 

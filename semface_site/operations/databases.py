@@ -20,9 +20,10 @@ ROWS_AT_ONCE = 500
 
 @contextmanager
 def sqlite_file(path: Path) -> Iterator[BaseDatabaseWrapper]:
-    handler = ConnectionHandler(
-        {"default": {}, FILE_ALIAS: {"ENGINE": "django.db.backends.sqlite3", "NAME": path}}
-    )
+    # A backup is flushed once, when it is whole.
+    options = {"init_command": "PRAGMA synchronous=OFF"}
+    file = {"ENGINE": "django.db.backends.sqlite3", "NAME": path, "OPTIONS": options}
+    handler = ConnectionHandler({"default": {}, FILE_ALIAS: file})
     connections[FILE_ALIAS] = handler[FILE_ALIAS]
     try:
         yield connections[FILE_ALIAS]
