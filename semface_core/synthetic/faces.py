@@ -23,6 +23,9 @@ _MARGINALS = {
     "age": ((-2.5, 0, 2.5), (-1.8, -0.25, 3.0)),
 }
 _LIMIT = 2.6
+MARGIN = 50
+REFERENCE_SEED = 218
+"""Of 300 seeds, the one whose 40 reference faces hold the fewest freakish combinations of attributes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +40,11 @@ class Face:
         from semface_core.synthetic.portrait import draw
 
         return draw(self.attributes, self.seed)
+
+    @property
+    def photo(self) -> Image:
+        """The portrait with a margin, for enrolment, whose alignment would otherwise expose its edges."""
+        return np.pad(self.image, ((MARGIN, MARGIN), (MARGIN, MARGIN), (0, 0)), mode="edge")
 
 
 def sample_faces(count: int, rng: np.random.Generator) -> list[Face]:

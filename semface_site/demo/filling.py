@@ -22,7 +22,6 @@ from semface_core.errors import SemFaceError
 from semface_core.ratings import simulate
 
 GALLERY_NAME = "demo"
-SEED = 2017
 REFERENCES, SEARCHABLE = 40, 100
 PAIRS_PER_FACE = 8
 """On each attribute. The crowd sees the references and half of the searchable faces."""
@@ -53,7 +52,7 @@ def fill_demo(progress: Progress) -> Gallery:
 
 
 def _enrol_and_label(gallery: Gallery, progress: Progress) -> None:
-    rng = np.random.default_rng(SEED)
+    rng = np.random.default_rng(synthetic.REFERENCE_SEED)
     references, people = synthetic.reference_faces(REFERENCES, rng), synthetic.sample_faces(SEARCHABLE, rng)
     entries = [
         *_entries("reference", Subject.Role.REFERENCE, references),
@@ -79,4 +78,4 @@ def _entries(prefix: str, role: str, faces: Sequence[synthetic.Face]) -> list[En
 
 
 def _photo(face: synthetic.Face) -> io.BytesIO:
-    return io.BytesIO(encode_jpeg(face.image))
+    return io.BytesIO(encode_jpeg(face.photo))

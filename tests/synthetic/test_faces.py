@@ -20,6 +20,7 @@ def ratings(**values):
 def test_a_seed_gives_the_same_portrait_every_time():
     first, second = (synthetic.sample_faces(1, np.random.default_rng(4))[0] for _ in range(2))
     assert first.image.shape == (500, 400, 3)
+    assert np.array_equal(first.photo[50:-50, 50:-50], first.image)
     assert first.image.dtype == np.uint8
     assert np.array_equal(first.image, second.image)
     assert np.array_equal(first.image, synthetic.Face(first.attributes, first.seed).image)
