@@ -25,6 +25,8 @@ class Tracks:
     """Tracks x frames x components."""
     cues: Floats
     people: Ints
+    unspoilt: Floats | None = None
+    """What each track's average would be with no degradation and no stray frames."""
 
 
 @dataclass(frozen=True)
@@ -70,25 +72,30 @@ class Footage:
         starts_run = rng.random(shape) < rng.uniform(0.1, 1.6, (len(people), 1))
         run = np.maximum.accumulate(starts_run * np.arange(length), axis=1)
 
-        def per_run(values: Ints) -> Ints:
+        def per_run(values: np.ndarray) -> np.ndarray:
             return np.take_along_axis(values, run, axis=1)
 
         choices = [range(count)[photos] for count in self.photo_counts[people]]
         first, step, count = np.array([(each.start, each.step, len(each)) for each in choices]).T[..., None]
-        photo = self.first_photo[people, None] + first + step * per_run(rng.integers(0, count, shape))
+        chosen = per_run(rng.integers(0, count, shape))
+        # In real footage a person looks the same throughout, and a frame that differs is seldom a good one.
+        chosen = np.where(rng.random((len(people), 1)) < 0.5, chosen[:, :1], chosen)
+        photo = self.first_photo[people, None] + first + step * chosen
         # A run that reaches the end of its shot turns back, so that the motion stays continuous.
         phase = (per_run(rng.integers(0, SHOT_FRAMES, shape)) + np.arange(length) - run) % (
             2 * SHOT_FRAMES - 2
         )
         frame = 1 + SHOT_FRAMES * per_run(rng.integers(0, self.shots, shape))
         frame += np.minimum(phase, 2 * SHOT_FRAMES - 2 - phase)
-        frame[rng.random(len(people)) < 0.15] = 0
+        frame[per_run(rng.random(shape)) < rng.uniform(-1.2, 1.2, (len(people), 1))] = 0
+
+        unspoilt = self.features[photo, 0].mean(axis=1)
 
         stray = rng.random(shape) < rng.uniform(-0.1, 0.25, (len(people), 1))
         strangers = rng.integers(0, len(self.person), shape)
         one_stranger = rng.random((len(people), 1)) < 0.5
         photo = np.where(stray, np.where(one_stranger, strangers[:, :1], strangers), photo)
-        return Tracks(self.features[photo, frame], self.cues[photo, frame], people)
+        return Tracks(self.features[photo, frame], self.cues[photo, frame], people, unspoilt)
 
     def sequence(self, people: int, length: int, rng: np.random.Generator) -> Tracks:
         """Section 4.3's video of several people: a session of each, end to end, sampled down to `length`.

@@ -19,19 +19,26 @@ from semface_core.vision.runtime import fastest_dtype
 
 @dataclass(frozen=True)
 class Schedule:
-    steps: int = 4000
+    steps: int = 2000
     people_per_batch: int = 64
     """Each gives two tracks."""
     lengths: tuple[int, ...] = (3, 6, 8, 12, 32)
     learning_rate: float = 3e-3
     learn_centres: bool = False
     """Otherwise each class stays at the mean of the person's photos, which is what a gallery holds."""
+    fidelity: float = 10.0
+    """The weight of a further loss: the template's cosine distance from that of the unspoilt photos.
+
+    The margin loss is spent once a track is easy, and would let a covered frame weigh as much as any.
+    """
     check_every: int = 100
     patience: int = 10
     """Checks without a better ICPG before training stops."""
 
 
-PAPER_SCHEDULE = Schedule(people_per_batch=128, lengths=(32,), learning_rate=1e-3, learn_centres=True)
+PAPER_SCHEDULE = Schedule(
+    people_per_batch=128, lengths=(32,), learning_rate=1e-3, learn_centres=True, fidelity=0
+)
 
 Report = Callable[[int, float, float], object]
 """Is told the step, the loss and the ICPG at each check."""
@@ -113,7 +120,11 @@ class Trainer:
                 templates, _ = self.network(
                     _tensor(tracks.features), _tensor(tracks.cues), torch.tensor(present)
                 )
-            loss = self._loss(templates - self.network.feature_mean, torch.tensor(tracks.people))
+            templates = templates - self.network.feature_mean
+            loss = self._loss(templates, torch.tensor(tracks.people))
+            if tracks.unspoilt is not None:
+                likeness = torch.cosine_similarity(templates, _tensor(self._centred(tracks.unspoilt)))
+                loss = loss + schedule.fidelity * (1 - likeness).mean()
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()

@@ -122,7 +122,10 @@ class Clip:
         self._decoded = self._decode()
         self._first = next(self._decoded, None)
         if self._first is None:
-            raise RefusedInputError("This video is damaged: not one frame of it could be read.")
+            raise RefusedInputError(
+                "Not one frame of this video could be read. It is damaged, or its frames are over the "
+                f"limit of {self._limits.pixels / 1e6:.3g} megapixels."
+            )
         self.orientation = Orientation.of(self._first)
         # Recorders often store pixels that are not square. A ratio beyond 4 is a damaged header.
         stretch = float(stream.sample_aspect_ratio or 1)
@@ -226,7 +229,8 @@ def _open(file: IO[bytes], size: int, limits: Limits) -> av.container.InputConta
             file,
             "r",
             container_options=_CONFINED,
-            options={"max_pixels": str(limits.pixels)},
+            # Probing decodes a frame. Some room lets it learn the size of one that we then refuse by name.
+            options={"max_pixels": str(2 * limits.pixels)},
             metadata_errors="replace",
         )
     except (av.FFmpegError, OSError) as error:

@@ -1,22 +1,22 @@
 """Join the tracks of each person. Joining two people is the worse error, so doubt keeps tracks apart."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from semface_core.saan.calibration import WRONG_JOIN_RATE, Calibration
 from semface_core.types import Floats, Ints
+from semface_core.video.people import ROUNDING_S
 from semface_core.video.sightings import Sighting, remoteness
-from semface_core.video.tracking import SAME_PLACE, SHARE_OF_STEADINESS, same_shot
+from semface_core.video.tracking import SAME_PLACE, SHARE_OF_STEADINESS, needed_in_one_shot
 
 LONGEST_ABSENCE_S = 3.0
 WRONG_RESUMPTION_RATE = 0.003
 """Of strangers who take someone's place, the share that may be taken for them."""
 SHARE_OF_STEADINESS_ELSEWHERE = 0.75
-_STEADINESS_OF_ONE_FRAME = 0.3
-_ROUNDING_S = 1e-3
+_LEAST_STEADINESS = 0.3
+"""Stands in for that of a track with fewer than two searchable frames."""
 
 
 @dataclass(frozen=True)
@@ -37,70 +37,80 @@ def group(tracks: Sequence[Outline], calibration: Calibration) -> Ints:
     """A person's number for each track, from 0 in order of first appearance."""
     if not tracks:
         return np.zeros(0, int)
-    start, end = np.array([(track.start, track.end) for track in tracks]).T
-    # Two faces in one frame are two people.
-    together = (start[:, None] < end - _ROUNDING_S) & (start < end[:, None] - _ROUNDING_S)
-    resumes = _resumptions(tracks, start, end)
-    unbroken = np.zeros_like(resumes)
-    for first, second in zip(*resumes.nonzero(), strict=True):
-        if start[first] < start[second] and same_shot(tracks[first].last, tracks[second].first):
-            unbroken[first, second] = unbroken[second, first] = True
-    searchable = np.array([track.searchable for track in tracks])
-    steadiness = np.array([max(track.steadiness, _STEADINESS_OF_ONE_FRAME) for track in tracks])
-    components = max(0 if track.template is None else len(track.template) for track in tracks)
-    sums = np.zeros((len(tracks), components), np.float32)
-    for row, track in enumerate(tracks):
-        if track.template is not None:
-            sums[row] = calibration.space.project(track.template) * track.frames**0.5 * (1 + track.searchable)
-    by_looks = calibration.tracks.best_of(len(tracks) - 1, WRONG_JOIN_RATE)
-    by_place = calibration.tracks.reached_by(WRONG_RESUMPTION_RATE)
+    groups = _Groups(tracks, calibration)
+    while offers := groups.offers():
+        for first, second in offers:
+            groups.join_if_still_alike(first, second)
+    in_order = groups.owner[np.argsort([track.start for track in tracks], kind="stable")]
+    numbers = {owner: number for number, owner in enumerate(dict.fromkeys(in_order))}
+    return np.array([numbers[owner] for owner in groups.owner])
 
-    def margins(row: int, others: Ints) -> Floats:
+
+class _Groups:
+    """A group is held in the row of one of its tracks, its owner."""
+
+    def __init__(self, tracks: Sequence[Outline], calibration: Calibration) -> None:
+        self.owner = np.arange(len(tracks))
+        self._searchable = np.array([track.searchable for track in tracks])
+        self._steadiness = np.array([max(track.steadiness, _LEAST_STEADINESS) for track in tracks])
+        components = max(0 if track.template is None else len(track.template) for track in tracks)
+        self._sums = np.zeros((len(tracks), components), np.float32)
+        for row, track in enumerate(tracks):
+            if track.template is not None:
+                weight = track.frames**0.5 * (1 + track.searchable)
+                self._sums[row] = calibration.space.project(track.template) * weight
+
+        # Two faces in one frame are two people. Each track is also together with itself.
+        start, end = np.array([(track.start, track.end) for track in tracks]).T
+        self._together = (start[:, None] < end - ROUNDING_S) & (start < end[:, None] - ROUNDING_S)
+        np.fill_diagonal(self._together, True)
+        self._resumes = np.zeros_like(self._together)
+        by_looks = calibration.tracks.best_of(len(tracks) - 1, WRONG_JOIN_RATE)
+        by_place = calibration.tracks.reached_by(WRONG_RESUMPTION_RATE)
+        self._floor = np.full(self._together.shape, by_looks, np.float32)
+        for earlier, later in _resumptions(tracks, start):
+            pair = [earlier, later], [later, earlier]
+            self._resumes[pair] = True
+            self._floor[pair] = min(by_place, needed_in_one_shot(tracks[earlier].last, tracks[later].first))
+
+    def offers(self) -> list[tuple[int, int]]:
+        """Each group with the one most like it, if that is alike enough; the surest first."""
+        owners, offers = np.unique(self.owner), []
+        for row in owners:
+            margins = self._margins(row, owners)
+            if margins.max() > 1e-5:
+                offers.append((margins.max(), row, owners[margins.argmax()]))
+        return [(first, second) for _, first, second in sorted(offers, reverse=True)]
+
+    def join_if_still_alike(self, first: int, second: int) -> None:
+        """Either may have grown since the offer, and a chain of near misses must not join two people."""
+        keep, absorbed = self.owner[first], self.owner[second]
+        if not self._margins(keep, np.array([absorbed]))[0] > 0:
+            return
+        self.owner[self.owner == absorbed] = keep
+        self._sums[keep] += self._sums[absorbed]
+        for own in (self._steadiness, self._searchable):
+            own[keep] = max(own[keep], own[absorbed])
+        for pairs, combine in ((self._together, np.max), (self._resumes, np.max), (self._floor, np.min)):
+            pairs[keep] = pairs[:, keep] = combine(pairs[[keep, absorbed]], axis=0)
+
+    def _margins(self, row: int, others: Ints) -> Floats:
         """By how much each of the others is more like this group than it needs to be."""
-        lengths = np.linalg.norm(sums[others], axis=1) * np.linalg.norm(sums[row])
-        likeness = sums[others] @ sums[row] / np.maximum(lengths, 1e-9)
-        steady = np.sqrt(steadiness[row] * steadiness[others])
-        margin = likeness - np.where(
-            resumes[row, others],
-            np.maximum(by_place * ~unbroken[row, others], SHARE_OF_STEADINESS * steady),
-            np.maximum(by_looks, SHARE_OF_STEADINESS_ELSEWHERE * steady),
-        )
+        sums, resumes = self._sums[others], self._resumes[row, others]
+        lengths = np.linalg.norm(sums, axis=1) * np.linalg.norm(self._sums[row])
+        likeness = sums @ self._sums[row] / np.maximum(lengths, 1e-9)
+        steadiness = np.sqrt(self._steadiness[row] * self._steadiness[others])
+        share = np.where(resumes, SHARE_OF_STEADINESS, SHARE_OF_STEADINESS_ELSEWHERE)
+        margins = likeness - np.maximum(self._floor[row, others], share * steadiness)
         # Faces with no template can only be joined by place, which is too little to add them to a lead.
-        blind = (lengths == 0) & resumes[row, others] & ~searchable[row] & ~searchable[others]
-        return np.where(together[row, others], -np.inf, np.where(blind, 1e-6, margin))
-
-    owner = np.arange(len(tracks))
-    while True:
-        groups = np.unique(owner)
-        offers = []
-        for row in groups:
-            margin = margins(row, groups)
-            offers.append((margin.max(), row, groups[margin.argmax()]))
-        for _, first, second in sorted((offer for offer in offers if offer[0] > 0), reverse=True):
-            keep, absorbed = owner[first], owner[second]
-            # Either may have grown since the offer, so that no chain of near misses joins two people.
-            if margins(keep, np.array([absorbed]))[0] > 0:
-                owner[owner == absorbed] = keep
-                sums[keep] += sums[absorbed]
-                steadiness[keep] = max(steadiness[keep], steadiness[absorbed])
-                searchable[keep] |= searchable[absorbed]
-                for relation in (together, resumes, unbroken):
-                    relation[keep] |= relation[absorbed]
-                    relation[:, keep] = relation[keep]
-                together[keep, keep] = True
-        if len(np.unique(owner)) == len(groups):
-            numbers = {
-                each: number for number, each in enumerate(dict.fromkeys(owner[start.argsort(stable=True)]))
-            }
-            return np.array([numbers[each] for each in owner])
+        by_place_alone = (lengths == 0) & resumes & ~self._searchable[row] & ~self._searchable[others]
+        return np.where(self._together[row, others], -np.inf, np.where(by_place_alone, 1e-4, margins))
 
 
-def _resumptions(tracks: Sequence[Outline], start: Floats, end: Floats) -> NDArray[np.bool_]:
-    """Which pairs of tracks follow each other at one place."""
+def _resumptions(tracks: Sequence[Outline], start: Floats) -> Iterator[tuple[int, int]]:
+    """Each track with the next two that begin at the place where it ended."""
     first_boxes = np.array([track.first.box for track in tracks])
-    resumes = np.zeros((len(tracks),) * 2, bool)
     for row, track in enumerate(tracks):
-        later = np.flatnonzero((start > end[row] - _ROUNDING_S) & (start < end[row] + LONGEST_ABSENCE_S))
+        later = np.flatnonzero((start > track.end - ROUNDING_S) & (start < track.end + LONGEST_ABSENCE_S))
         near = later[remoteness(track.last.box[None], first_boxes[later])[0] < SAME_PLACE]
-        resumes[row, near[start[near].argsort()[:2]]] = True
-    return resumes | resumes.T
+        yield from ((row, each) for each in near[start[near].argsort()[:2]])

@@ -6,7 +6,7 @@ from typing import Protocol, TypeVar
 
 from semface_core.saan.aggregator import MOST_FRAMES
 
-_ROUNDING_S = 1e-3
+ROUNDING_S = 1e-3
 
 
 class Rated(Protocol):
@@ -42,7 +42,7 @@ def appearances(spans: Iterable[tuple[float, float]]) -> list[tuple[float, float
     """The spans in order, with those that touch made one."""
     joined: list[tuple[float, float]] = []
     for start, end in sorted(spans):
-        if joined and start <= joined[-1][1] + _ROUNDING_S:
+        if joined and start <= joined[-1][1] + ROUNDING_S:
             joined[-1] = joined[-1][0], max(end, joined[-1][1])
         else:
             joined.append((start, end))
@@ -53,7 +53,7 @@ def first_overlap(spans: Iterable[tuple[float, float]]) -> float | None:
     """The first time that lies in two of the spans."""
     reached = -1.0
     for start, end in sorted(spans):
-        if start < reached - 2 * _ROUNDING_S:
+        if start < reached - 2 * ROUNDING_S:
             return start
         reached = max(reached, end)
     return None

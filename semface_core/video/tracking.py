@@ -17,8 +17,8 @@ SAME_PLACE = 1.0
 FARTHEST = 3.0
 MISSED_CUT_RATE = 0.001
 """Of cuts to another person at the same spot, the share that may go unnoticed."""
-SAME_SHOT = 0.44
-"""The likeness of patterns that one cut in a hundred reaches on lfw/train."""
+SAME_SHOT, LOOKS_IN_SAME_SHOT = 0.47, 0.3
+"""Likeness of patterns, plus this share of that of faces. One cut in a hundred passes on lfw/train."""
 SHARE_OF_STEADINESS = 0.68
 """Strangers filmed by one camera look far more alike than strangers in general. So where a face has
 changed little from frame to frame, the next frame must be nearly as alike."""
@@ -87,10 +87,11 @@ def _joined(first: Moment, second: Moment) -> Moment:
     return replace(max(first, second, key=lambda each: each.best.quality), start=first.start, end=second.end)
 
 
-def same_shot(first: Sighting, second: Sighting) -> bool:
+def needed_in_one_shot(first: Sighting, second: Sighting) -> float:
+    """How alike two successive faces must be to pass for one shot, given how alike their pixels are."""
     if first.pattern is None or second.pattern is None:
-        return False
-    return bool(first.pattern @ second.pattern >= SAME_SHOT)
+        return np.inf
+    return (SAME_SHOT - float(first.pattern @ second.pattern)) / LOOKS_IN_SAME_SHOT
 
 
 class Tracker:
@@ -126,10 +127,10 @@ class Tracker:
         return ended
 
     def _needed(self, track: Track, sighting: Sighting) -> float:
-        """A poor frame's embedding says little, so there the pixels decide. Two good frames must agree."""
+        """A poor frame's embedding says little, so there the pixels count. Two good frames must agree."""
         if track.searchable and not sighting.flaw:
             return max(self._alike, SHARE_OF_STEADINESS * track.steadiness)
-        return -1 if same_shot(track.last, sighting) else self._alike
+        return min(self._alike, needed_in_one_shot(track.last, sighting))
 
     def _likeness(self, tracks: Sequence[Track], sightings: Sequence[Sighting]) -> Floats:
         """To each track's last frame or its last few, whichever is more. NaN without an embedding."""

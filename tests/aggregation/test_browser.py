@@ -32,7 +32,7 @@ def test_from_upload_to_a_lead(open_page, investigator, rated_gallery, backgroun
     assert player.evaluate("v => v.currentTime") == pytest.approx(1, abs=0.05)
 
     page.get_by_role("link", name="Look up Person 1").click()
-    page.get_by_label("The frame at 0:00.2").check()
+    page.get_by_role("checkbox", name="The frame at 0:00.2").check()
     page.get_by_role("button", name="Drop").click()
     expect(page.get_by_text("Weight 0.")).to_have_count(6)
     page.get_by_role("button", name="0:00.4", exact=True).click()

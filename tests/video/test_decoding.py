@@ -157,6 +157,12 @@ def test_a_video_over_a_limit_is_refused_before_it_is_decoded(limit, cause):
         Clip(io.BytesIO(encode(counting(20))), Limits(**limit))
 
 
+@pytest.mark.parametrize("pixels", [3000, 300])
+def test_frames_over_the_limit_are_not_just_called_damaged(pixels):
+    with pytest.raises(RefusedInputError, match="megapixels"):
+        read(encode(counting(2), "avi", "mjpeg"), pixels=pixels)
+
+
 def test_a_video_that_hides_its_length_is_read_up_to_the_limit():
     clip, times, _ = read(encode(counting(30), "h264"), seconds=1)
     assert max(times) <= 1

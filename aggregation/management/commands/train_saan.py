@@ -24,7 +24,7 @@ class Command(SemFaceCommand):
         )
         parser.add_argument("--paper", action="store_true", help="The paper's own network and schedule.")
         parser.add_argument("--component-wise", action="store_true", help="A score per component of a frame.")
-        parser.add_argument("--steps", type=int, default=4000, help="At most; it stops early on ICPG.")
+        parser.add_argument("--steps", type=int, default=2000, help="At most; it stops early on ICPG.")
         parser.add_argument(
             "--multi-identity-steps", type=int, default=0, help="Then these, on several people."
         )
