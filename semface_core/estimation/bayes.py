@@ -1,59 +1,83 @@
-"""The default method: signatures from photos and labels together, with their uncertainty."""
+"""The default method: signatures from photos and labels together. See docs/methods/estimation.md."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from semface_core import attributes
-from semface_core.estimation.regression import regress
+from semface_core.estimation import prior, refinement
 from semface_core.ratings import bradley_terry
 from semface_core.types import Arrays, Comparisons, Floats, Signatures, SubjectFeatures, Trained
+
+CHUNK = 2000
+LOGIT_PER_PROBIT = 1.7
+
+_PARAMETERS = ("offset", "gain", "usual_variance", "variance")
 
 
 def train(
     subjects: Sequence[SubjectFeatures], comparisons: Mapping[str, Comparisons], rng: np.random.Generator
 ) -> Trained:
-    table = _table(subjects)
+    """Each attribute is fitted to the faces that have labels on it. The fit draws no random numbers."""
     count = len(attributes.ALL)
-    weights, offset = np.zeros((count, table.shape[1])), np.zeros(count)
-    sd, noise, held_out, fits = np.ones(count), np.full(count, np.nan), {}, {}
+    starts, table = _tabulate(subjects)
+    columns = _columns()
+    # With these values an attribute keeps the prior's estimate.
+    model = {
+        name: np.full(count, value) for name, value in zip(_PARAMETERS, (0.0, 1.0, 1.0, 1.0), strict=True)
+    }
+    model["weights"] = np.zeros((table.shape[1], count), np.float32)
+    model["answer_noise"] = np.full(count, np.nan)
+    model["error_correlation"] = prior.shipped()["error_correlation"]
+    found, held_out = {}, {}
     for key, labels in comparisons.items():
-        column = attributes.COLUMN[key]
-        slope = bradley_terry.estimate_slope(labels, len(subjects))
-        fit = bradley_terry.fit(labels, len(subjects), slope=slope)
-        rows = np.flatnonzero(fit.information)
-        if not len(rows):
+        if not len(bradley_terry.decided(labels)[0]):
             continue
-        precision = np.maximum(fit.sd[rows] ** -2 - 1, 1e-3)
-        target = fit.mean[rows] * (1 + 1 / precision)
-        centre = table[rows].mean(axis=0)
-        blocks = np.split(table[rows] - centre, [936, 936 + 128], axis=1)
-        sizes = np.array([(block**2).sum(axis=1).mean() for block in blocks] + [1])
-        found = regress(blocks, target, 1 / precision, 0.25 / sizes.clip(1e-6), np.full(4, 1.5))
-        weights[column], offset[column] = found.weights, -centre @ found.weights
-        sd[column] = np.sqrt(max(1 - found.left_out.var(), 0.1))
-        noise[column], fits[column] = 1.7 / slope, (rows, fit)
-        guess = np.zeros(len(subjects))
-        guess[rows] = found.left_out
-        winner, loser, weight = bradley_terry.decided(labels)
-        held_out[key] = float(np.average(guess[winner] > guess[loser], weights=weight))
-    model = {"weights": weights, "offset": offset, "sd": sd, "answer_noise": noise}
-    signatures = rate(model, subjects)
-    for column, (rows, fit) in fits.items():
-        signatures.mean[rows, column], signatures.sd[rows, column] = fit.mean[rows], fit.sd[rows]
+        column = attributes.COLUMN[key]
+        usual = refinement.sources(attributes.ALL[column])
+        blocks = [(table[:, columns[name]], variance) for name, variance in usual.items()]
+        found[column] = fit = refinement.refine(
+            labels, starts.mean[:, column], starts.sd[:, column] ** 2, blocks
+        )
+        model["weights"][np.r_[*(columns[name] for name in usual)], column] = fit.weights
+        for name in _PARAMETERS:
+            model[name][column] = getattr(fit, name)
+        model["answer_noise"][column] = LOGIT_PER_PROBIT / fit.slope
+        held_out[key] = fit.held_out
+    signatures = _apply(model, starts, table)
+    for column, fit in found.items():
+        signatures.mean[fit.faces, column], signatures.sd[fit.faces, column] = fit.mean, fit.sd
     return Trained(model, signatures, held_out)
 
 
 def rate(model: Arrays, subjects: Sequence[SubjectFeatures]) -> Signatures:
-    mean = _table(subjects) @ model["weights"].T + model["offset"]
-    return Signatures(mean, np.tile(model["sd"], (len(mean), 1)))
+    """From photos alone."""
+    parts = [_apply(model, *_tabulate(subjects[i : i + CHUNK])) for i in range(0, len(subjects) or 1, CHUNK)]
+    return Signatures(np.vstack([part.mean for part in parts]), np.vstack([part.sd for part in parts]))
 
 
-def _table(subjects: Sequence[SubjectFeatures]) -> Floats:
-    rows = [
-        np.mean(
-            [np.r_[p["mesh"][:, :2].ravel(), p["identity"], p["appearance"][4]] for p in photos], 0, float
+def _apply(model: Arrays, starts: Signatures, table: Floats) -> Signatures:
+    mean = model["offset"] + model["gain"] * starts.mean + table @ model["weights"]
+    return Signatures(
+        mean, np.sqrt(refinement.photo_variance(starts.sd**2, model["usual_variance"], model["variance"]))
+    )
+
+
+def _tabulate(subjects: Sequence[SubjectFeatures]) -> tuple[Signatures, Floats]:
+    """The prior's estimates, and a row per subject of all that labels can build on."""
+    rows = np.empty((len(subjects), _columns()["estimates"].stop), np.float32)
+    sd = np.empty((len(subjects), len(attributes.ALL)))
+    for start in range(0, len(subjects), CHUNK):
+        found = prior.estimate(subjects[start : start + CHUNK])
+        rows[start : start + CHUNK] = np.hstack(
+            [*(found.blocks[name] for name in prior.BLOCKS), found.signatures.mean]
         )
-        for photos in subjects
-    ]
-    return np.reshape(rows, (len(subjects), 936 + 128 + 384))
+        sd[start : start + CHUNK] = found.signatures.sd
+    return Signatures(rows[:, _columns()["estimates"]].astype(float), sd), rows
+
+
+def _columns() -> dict[str, slice]:
+    widths = {name: prior.shipped()[f"{name}.axes"].shape[1] for name in prior.BLOCKS}
+    widths["estimates"] = len(attributes.ALL)
+    ends = np.cumsum(list(widths.values())).tolist()
+    return {name: slice(end - width, end) for (name, width), end in zip(widths.items(), ends, strict=True)}

@@ -27,7 +27,7 @@ class Regression:
 
 
 def regress(
-    blocks: Sequence[Floats], target: Floats, noise: Floats, usual: Floats, spread: Floats
+    blocks: Sequence[Floats], target: Floats, noise: Floats, usual: Floats, spread: float
 ) -> Regression:
     """Fit `target`, whose rows were measured with the variances `noise`.
 
@@ -51,7 +51,7 @@ def regress(
 
 
 def _most_probable_variances(
-    kernels: Floats, target: Floats, noise: Floats, usual: Floats, spread: Floats
+    kernels: Floats, target: Floats, noise: Floats, usual: Floats, spread: float
 ) -> Floats:
     flat = kernels.reshape(len(kernels), -1)
 

@@ -9,25 +9,20 @@ from functools import partial
 from typing import TypeVar
 
 import cv2
-import numpy as np
 
 from semface_core.errors import RefusedInputError
 from semface_core.types import Arrays, Floats, Image
-from semface_core.vision import geometry, gist, packs, runtime
-from semface_core.vision.appearance import Appearance
+from semface_core.vision import features, geometry, packs, runtime
 from semface_core.vision.embedder import embedder_for
 from semface_core.vision.geometry import Box, Mesh
 from semface_core.vision.images import decode_image
 from semface_core.vision.subject import find_subject, landmarker
-from semface_core.vision.warping import warp
 
 BATCH = 4
 MAX_THREADS = 8
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-_appearance = Appearance()
 
 
 @dataclass(frozen=True)
@@ -47,12 +42,10 @@ class AnalysedFace:
 
 
 @dataclass(frozen=True)
-class _Cut:
-    """What is kept of a photo while it waits for its batch."""
-
-    portrait: Image
-    mesh: Mesh
-    crops: dict[str, Image]
+class _Waiting:
+    cutout: features.Cutout
+    crop: Image
+    """For the pack's embedder."""
     quality: dict[str, float]
 
 
@@ -75,7 +68,7 @@ def embed_photos(files: Iterable[bytes], pack: str) -> Iterator[Floats | Refused
     embedder = embedder_for(pack)
 
     def align(image: Image, mesh: Mesh) -> Image:
-        return embedder.align(image, _steady(image, mesh))
+        return embedder.align(image, landmarker.locate(image, mesh))
 
     return _in_batches(partial(_photos, align, lambda crops: list(packs.unit(embedder.embed(crops)))), files)
 
@@ -95,18 +88,13 @@ def _photos(
     return [item if isinstance(item, RefusedInputError) else next(results) for item in cuts]
 
 
-def _steady(image: Image, mesh: Mesh) -> Mesh:
-    return landmarker.locate(image, mesh)
-
-
-def _cut(pack: str, image: Image, mesh: Mesh) -> _Cut:
-    mesh = _steady(image, mesh)
-    matrix = geometry.portrait_transform(mesh)
-    portrait = warp(image, matrix, geometry.PORTRAIT_WIDTH, geometry.PORTRAIT_HEIGHT, sharp=True)
-    crops = {name: embedder_for(name).align(image, mesh) for name in {"base", pack}}
-    yaw, pitch, roll = mesh.pose
-    quality = {"pupil_distance": mesh.pupil_distance, "yaw": yaw, "pitch": pitch, "roll": roll}
-    return _Cut(portrait, mesh.moved(matrix), crops, quality | {"sharpness": _sharpness(crops["base"])})
+def _cut(pack: str, image: Image, mesh: Mesh) -> _Waiting:
+    mesh = landmarker.locate(image, mesh)
+    cutout = features.cut_out(image, mesh)
+    crop = cutout.chip if pack == "base" else embedder_for(pack).align(image, mesh)
+    quality = dict(zip(("yaw", "pitch", "roll"), mesh.pose, strict=True))
+    quality |= {"pupil_distance": mesh.pupil_distance, "sharpness": _sharpness(cutout.chip)}
+    return _Waiting(cutout, crop, quality)
 
 
 def _sharpness(crop: Image) -> float:
@@ -115,27 +103,21 @@ def _sharpness(crop: Image) -> float:
     return float(cv2.Laplacian(grey, cv2.CV_32F).std() / (grey.std() + 1))
 
 
-def _describe(pack: str, cuts: Sequence[_Cut]) -> list[AnalysedFace]:
-    identities = {
-        name: packs.unit(embedder_for(name).embed([cut.crops[name] for cut in cuts]))
-        for name in {"base", pack}
-    }
-    regions = [geometry.region_boxes(cut.mesh.points) for cut in cuts]
-    appearances = _appearance.describe([cut.portrait for cut in cuts], regions)
-    faces = []
-    for row, (cut, boxes) in enumerate(zip(cuts, regions, strict=True)):
-        features = {
-            "mesh": cut.mesh.points - [*geometry.EYE_CENTRE, 0],
-            "identity": identities["base"][row],
-            "appearance": appearances[row],
-            "conditions": [cut.quality[name] for name in ("pupil_distance", "yaw", "pitch", "sharpness")],
-        } | {f"gist_{name}": values for name, values in gist.describe_regions(cut.portrait, boxes).items()}
-        compact = {name: np.asarray(values, np.float16) for name, values in features.items()}
-        landmarks = cut.mesh.points[:, :2]
-        faces.append(
-            AnalysedFace(cut.portrait, landmarks, boxes, identities[pack][row], compact, cut.quality)
+def _describe(pack: str, waiting: Sequence[_Waiting]) -> list[AnalysedFace]:
+    described, identities = features.describe([face.cutout for face in waiting])
+    if pack != "base":
+        identities = embedder_for(pack).embed([face.crop for face in waiting])
+    return [
+        AnalysedFace(
+            face.cutout.portrait,
+            face.cutout.mesh[: geometry.MESH_POINTS, :2],
+            face.cutout.regions,
+            identity,
+            arrays,
+            face.quality,
         )
-    return faces
+        for face, identity, arrays in zip(waiting, packs.unit(identities), described, strict=True)
+    ]
 
 
 def _in_batches(work: Callable[[list[Item]], list[Result]], items: Iterable[Item]) -> Iterator[Result]:

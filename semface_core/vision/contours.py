@@ -14,6 +14,7 @@ import numpy as np
 from semface_core.types import Floats, Image
 from semface_core.vision import manifest
 from semface_core.vision.landmarker import INPUT
+from semface_core.vision.outline import mirrored
 from semface_core.vision.runtime import LiteModel
 
 # Tensor numbers in the graph, whose digest is pinned.
@@ -30,9 +31,12 @@ class Contours:
         self._trunk = LiteModel(partial(_subgraph, *_TRUNK))
         self._heads = LiteModel(partial(_subgraph, *_HEADS))
 
+    def trace_both_ways(self, crop: Image) -> tuple[Floats, Floats]:
+        """The crop's points, and those of its mirror image mirrored back (so each is its twin's)."""
+        return self.trace(crop), mirrored(self.trace(crop[:, ::-1]), INPUT)
+
     def trace(self, crop: Image) -> Floats:
         """478 x 3 points in the pixels of a crop such as `landmarker.crop_transform` cuts."""
-        assert crop.shape[:2] == (INPUT, INPUT)
         mesh, features = self._trunk(crop * np.float32(1 / 255))
         mesh = mesh.reshape(-1, 3)
         frames = [_frame(mesh, options) for options in _crop_options()]

@@ -58,8 +58,8 @@ class Dinov2:
         self._norm = weights["layernorm.weight"], weights["layernorm.bias"]
         self._positions: dict[tuple[int, ...], torch.Tensor] = {}
 
-    def __call__(self, images: torch.Tensor) -> torch.Tensor:
-        """From n x height x width x 3 RGB bytes to n x tokens x 384: the class token, then the patches."""
+    def __call__(self, images: torch.Tensor) -> Pair:
+        """From n x height x width x 3 RGB bytes to n x patches x 384, halfway through and at the end."""
         pixels = ((images - _MEAN) / _SD).to(self._dtype).permute(0, 3, 1, 2)
         patches = functional.conv2d(pixels, *self._patches, stride=PATCH)
         size = tuple(patches.shape[2:])
@@ -67,9 +67,12 @@ class Dinov2:
             self._positions[size] = functional.interpolate(self._grid, size, mode="bicubic")
         patches = (patches + self._positions[size]).flatten(2).mT
         x = torch.cat([self._start.expand(len(images), -1, -1), patches], dim=1)
-        for layer in self._layers:
+        for layer in self._layers[: LAYERS // 2]:
             x = layer(x)
-        return _normalise(x, self._norm)
+        halfway = functional.layer_norm(x, (WIDTH,))
+        for layer in self._layers[LAYERS // 2 :]:
+            x = layer(x)
+        return halfway[:, 1:], _normalise(x, self._norm)[:, 1:]
 
 
 def _normalise(x: torch.Tensor, parameters: Pair) -> torch.Tensor:

@@ -9,7 +9,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from semface_core.types import Floats
+from semface_core.types import Floats, Image
 
 # Channels, and whether the block halves the image, from dlib's dnn_face_recognition_ex.cpp.
 _BLOCKS = [(32, False)] * 3 + [
@@ -38,7 +38,10 @@ class _Block(nn.Module):
 
 
 class DlibResNet(nn.Module):
-    """From n x 150 x 150 x 3 RGB bytes to n x 128."""
+    """From n x 150 x 150 x 3 RGB bytes to n identity vectors of 128, and n x 1024 of "structure".
+
+    That is the input of the last block, averaged along each row. It says more about the face's proportions.
+    """
 
     def __init__(self, serialised: bytes, dtype: torch.dtype = torch.float32) -> None:
         super().__init__()
@@ -55,10 +58,14 @@ class DlibResNet(nn.Module):
         self.to(dtype=dtype, memory_format=torch.channels_last)
         self.projection = projection.view(256, 128)
 
-    def forward(self, crops: torch.Tensor) -> torch.Tensor:
+    def forward(self, crops: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         x = ((crops - torch.tensor(_MEAN)) / 256).to(self.stem.weight.dtype).permute(0, 3, 1, 2)
-        x = self.blocks(functional.max_pool2d(self.stem(x), 3, 2).relu_())
-        return x.float().mean((2, 3)) @ self.projection
+        inner = self.blocks[:-1](functional.max_pool2d(self.stem(x), 3, 2).relu_())
+        return self.blocks[-1](inner).float().mean((2, 3)) @ self.projection, inner.float().mean(3).flatten(1)
+
+    def describe(self, crops: Image) -> tuple[Floats, Floats]:
+        identities, structures = self(torch.from_numpy(crops))
+        return identities.numpy(), structures.numpy()
 
 
 def _parameters(serialised: bytes) -> list[Floats]:

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from semface_core.types import Floats, Image
 from semface_core.vision import geometry, manifest, packs, runtime
 from semface_core.vision.geometry import Mesh
 from semface_core.vision.warping import warp
+
+if TYPE_CHECKING:
+    from semface_core.vision.dlib_resnet import DlibResNet
 
 BATCH = 16
 
@@ -64,7 +68,7 @@ class Embedder:
 
     def _load(self) -> Network:
         if self.pack == "base":
-            return _dlib_network()
+            return lambda crops: dlib_network().describe(crops)[0]
         if self.pack == "sface":  # It scales its input itself.
             return _onnx_network(manifest.SFACE.verified_path(), mean=0, scale=1)
         path = packs.own_arcface_file() or manifest.AURAFACE.verified_path()
@@ -81,13 +85,11 @@ def _embedder(pack: str, model_id: str) -> Embedder:
     return Embedder(pack)
 
 
-def _dlib_network() -> Network:
-    import torch
-
+@cache
+def dlib_network() -> "DlibResNet":
     from semface_core.vision.dlib_resnet import DlibResNet
 
-    module = DlibResNet(manifest.DLIB_RESNET.read(), runtime.fastest_dtype())
-    return lambda crops: module(torch.from_numpy(crops)).numpy()
+    return DlibResNet(manifest.DLIB_RESNET.read(), runtime.fastest_dtype())
 
 
 def _onnx_network(path: Path, mean: float, scale: float) -> Network:

@@ -14,6 +14,7 @@ MAX_PIXELS = 80_000_000
 # Pillow's other readers are little used for photos, and one of them starts Ghostscript.
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM", "JPEG2000")
 
+_DAMAGED = "The image is cut short or damaged."
 _TOO_LARGE = f"The image is larger than {MAX_PIXELS // 1_000_000} megapixels."
 
 pillow_heif.register_heif_opener()
@@ -32,11 +33,17 @@ def decode_image(data: bytes) -> Image:
     except PIL.Image.DecompressionBombError as error:
         raise RefusedInputError(_TOO_LARGE) from error
     except PIL.UnidentifiedImageError as error:
+        if _starts_like_an_image(data):
+            raise RefusedInputError(_DAMAGED) from error
         raise RefusedInputError(
             "The file is not an image that can be read (JPEG, PNG, HEIC, AVIF, WebP, TIFF, BMP or GIF)."
         ) from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError) as error:
-        raise RefusedInputError("The image is cut short or damaged.") from error
+        raise RefusedInputError(_DAMAGED) from error
+
+
+def _starts_like_an_image(data: bytes) -> bool:
+    return any(accepts and accepts(data[:16]) for _, accepts in map(PIL.Image.OPEN.__getitem__, FORMATS))
 
 
 def _to_rgb(picture: PIL.Image.Image) -> Image:

@@ -12,8 +12,11 @@ from semface_core.vision import manifest
 PACKS = ("base", "sface", "arcface")
 DEFAULT_PACK = "base"
 
-FEATURES_VERSION = "1"
-"""Stored beside each photo's features. Features of different versions are never mixed."""
+FEATURES_VERSION = "2"
+"""Stored beside each photo's features. Features of different versions are never mixed.
+
+It changes with the outline networks and the prior's projections too, as trained models depend on both.
+"""
 
 
 @dataclass(frozen=True)
@@ -23,13 +26,13 @@ class Thresholds:
     same_person: float
     """One pair of different people in a thousand reaches it."""
     duplicate: float
-    """Two subjects this alike are flagged as one face under two names."""
+    """One pair in a million does. Two subjects this alike are flagged as one face under two names."""
     calibrated: bool
     """Whether we measured these, or took them from the model's publisher or by convention."""
 
 
 _THRESHOLDS = {
-    "base": Thresholds(same_person=0.92, duplicate=0.955, calibrated=False),
+    "base": Thresholds(same_person=0.926, duplicate=0.961, calibrated=True),
     "sface": Thresholds(same_person=0.363, duplicate=0.55, calibrated=False),
     "arcface": Thresholds(same_person=0.3, duplicate=0.5, calibrated=False),
 }

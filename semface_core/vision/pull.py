@@ -2,6 +2,7 @@
 
 import ast
 import shutil
+import ssl
 import subprocess
 import sys
 import tarfile
@@ -96,7 +97,8 @@ def _finder() -> PackageFinder:
         *options.get("extra-index-url", "").split(),
     ]
     trusted = options.get("trusted-host", "").split()
-    session = PyPIClient(trusted_hosts=trusted, verify=options.get("cert", True), timeout=60)
+    verify = ssl.create_default_context(cafile=options["cert"]) if "cert" in options else True
+    session = PyPIClient(trusted_hosts=trusted, verify=verify, timeout=60)
     session.auth = MultiDomainBasicAuth(prompting=False, index_urls=indexes)
     # Only data is read from the wheel, so one platform's serves all.
     return PackageFinder(

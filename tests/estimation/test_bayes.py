@@ -1,0 +1,118 @@
+from functools import cache
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from records.gallery.enrolment import encode_jpeg
+from semface_core import arrays, synthetic
+from semface_core.attributes import COLUMN
+from semface_core.estimation import bayes, prior, refinement
+from semface_core.estimation.regression import regress
+from semface_core.ratings import simulate
+from semface_core.types import Comparisons
+from semface_core.vision.analysis import analyse_photos
+from tests import support
+
+RNG = np.random.default_rng
+
+
+@cache
+def subjects():
+    return [[face.features] for face in analyse_photos(map(support.photo, range(len(support.faces()))))]
+
+
+def truth(key):
+    return np.array([face.attributes[COLUMN[key]] for face in support.faces()])
+
+
+def analysed(*images):
+    return [face.features for face in analyse_photos(map(encode_jpeg, images))]
+
+
+def test_every_attribute_is_estimated_without_a_label():
+    trained = bayes.train(subjects(), {}, RNG(0))
+    found = [
+        np.corrcoef(trained.signatures.mean[:, column], truth(key))[0, 1] for key, column in COLUMN.items()
+    ]
+    assert min(found) > 0.1
+    assert np.mean(found) > 0.65
+    assert np.isnan(trained.model["answer_noise"]).all()
+    assert np.linalg.eigvalsh(trained.model["error_correlation"]).min() > 0.1
+
+
+def test_a_stored_model_rates_unlabelled_faces_as_training_did():
+    labels = {"nose_width": simulate.comparisons(truth("nose_width")[:12], 150, RNG(0))}
+    trained = bayes.train(subjects(), labels, RNG(0))
+    again = bayes.rate(arrays.load(arrays.dump(trained.model)), subjects()[12:])
+    assert again.mean == pytest.approx(trained.signatures.mean[12:], abs=1e-4)
+    assert again.sd == pytest.approx(trained.signatures.sd[12:], abs=1e-4)
+    assert bayes.rate(
+        bayes.train(subjects()[:12], labels, RNG(0)).model, subjects()[12:]
+    ).mean == pytest.approx(again.mean, abs=1e-3)
+    assert bayes.rate(trained.model, []).mean.shape == (0, len(COLUMN))
+
+
+def test_labels_overrule_the_photos_and_narrow_the_interval():
+    values, column = RNG(1).normal(size=len(subjects())), COLUMN["nose_septum"]
+    trained = bayes.train(
+        subjects(), {"nose_septum": simulate.comparisons(values, 800, RNG(0), noise=0.7)}, RNG(0)
+    )
+    assert np.corrcoef(trained.signatures.mean[:, column], values)[0, 1] > 0.9
+    assert (trained.signatures.sd < bayes.rate(trained.model, subjects()).sd)[:, column].all()
+    assert trained.model["answer_noise"][column] == pytest.approx(0.7 / values.std(), rel=0.35)
+
+
+@pytest.mark.parametrize(("outcome", "weight", "change"), [(0, 1.0, 0), (1, 0.0, 0), (1, 1.0, 0.35)])
+def test_one_label_changes_little_and_an_empty_one_nothing(outcome, weight, change):
+    label = Comparisons(*np.array([[0], [1], [outcome], [0]]), np.array([weight]))
+    before, after = (bayes.train(subjects(), labels, RNG(0)).signatures for labels in ({}, {"age": label}))
+    assert np.abs(after.mean - before.mean)[2:].max() <= change
+
+
+def test_a_small_or_covered_face_gets_wider_intervals():
+    image = support.faces()[13].image
+    covered = cv2.rectangle(image.copy(), (90, 180), (310, 222), (40, 50, 90), -1)
+    small = cv2.resize(image, None, fx=0.16, fy=0.16, interpolation=cv2.INTER_AREA)
+    clear, covered, small = prior.estimate(
+        [[photo] for photo in analysed(image, covered, small)]
+    ).signatures.sd
+    assert covered[COLUMN["eyebrow_thickness"]] > 1.25 * clear[COLUMN["eyebrow_thickness"]]
+    assert small.mean() > 1.2 * clear.mean()
+
+
+def test_more_photos_narrow_the_interval_but_never_to_nothing():
+    face = support.faces()[14]
+    photos = analysed(face.image, synthetic.another_photo(face, RNG(0)))
+    first, second, both, many = prior.estimate([photos[:1], photos[1:], photos, photos * 50]).signatures.sd
+    assert (both < np.minimum(first, second)).all()
+    assert (many > 0.75 * np.minimum(first, second)).all()
+
+
+@given(seed=st.integers(0, 1000), rows=st.integers(3, 14))
+def test_left_out_predictions_equal_refitting_without_each_row(seed, rows):
+    rng = RNG(seed)
+    blocks, target, noise = (
+        [rng.normal(size=(rows, 3)), rng.normal(size=(rows, 5))],
+        rng.normal(size=rows),
+        rng.random(rows),
+    )
+    # With no spread, the variances stay at their medians.
+    fit = regress(blocks, target, noise, np.array([0.3, 0.2, 0.5]), 0)
+    rest = regress([block[1:] for block in blocks], target[1:], noise[1:], np.array([0.3, 0.2, 0.5]), 0)
+    assert fit.left_out[0] == pytest.approx(np.hstack(blocks)[0] @ rest.weights, abs=1e-8)
+
+
+@pytest.mark.parametrize("labelled", [60, 300, 1500])
+def test_labels_improve_on_the_prior_and_intervals_cover_unseen_people(labelled):
+    rng, count = RNG(labelled), labelled + 2000
+    start, features = rng.normal(0, 0.7, count), rng.normal(0, 10**-0.5, (count, 10))
+    values = start + features @ np.full(10, 0.5) + rng.normal(0, 0.5, count)
+    labels = simulate.comparisons(values[:labelled], 10 * labelled, rng, noise=0.7)
+    fit = refinement.refine(labels, start, np.full(count, 0.5), [(features, 0.2)])
+    errors = (fit.offset + fit.gain * start + features @ fit.weights - values)[labelled:]
+    assert errors.var() < 0.4
+    assert 0.85 < np.mean(np.abs(errors) < 1.645 * fit.variance**0.5) < 0.95
+    assert 0.82 < np.mean(np.abs(fit.mean - values[:labelled]) < 1.645 * fit.sd) < 0.97
