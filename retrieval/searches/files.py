@@ -36,7 +36,7 @@ def read_answers(data: bytes, gallery: Gallery) -> dict[str, list[Statement]]:
     answer_named = cache(_answer)
     witnesses: dict[str, dict[tuple[str, int], int]] = {}
     for number, row in table.records():
-        with _in_row(number):
+        with _at(f"Row {number}"):
             given = witnesses.setdefault(_witness(row["witness"]), {})
             question = attribute_named(row["attribute"]), reference_named(row["reference"])
             answer = answer_named(row["answer"])
@@ -53,18 +53,19 @@ def read_oracles(data: bytes, gallery: Gallery) -> tuple[list[int], dict[str, Or
     """The references' subject ids, ascending, and what each witness would say of them."""
     table = read_table(data, ("witness", "attribute"), max_rows=MOST_ORACLE_ROWS)
     references = _References(gallery)
-    places = {
-        references.named(heading): place
-        for place, (heading, column) in enumerate(zip(table.headings, table.columns, strict=True))
-        if column not in ("", "witness", "attribute")
-    }
+    with _at("In the header, where each further column names a reference face"):
+        places = {
+            references.named(heading): place
+            for place, (heading, column) in enumerate(zip(table.headings, table.columns, strict=True))
+            if column not in ("", "witness", "attribute")
+        }
     if not places:
         raise RefusedInputError("The header needs a column for each reference face, and names none.")
     subject_ids, answer_named = sorted(places), cache(_answer)
     witness_at, attribute_at = table.columns.index("witness"), table.columns.index("attribute")
     oracles: dict[str, Oracle] = {}
     for number, cells in table.rows:
-        with _in_row(number):
+        with _at(f"Row {number}"):
             witness, column = _witness(cells[witness_at]), COLUMN[_attribute(cells[attribute_at])]
             if witness not in oracles:
                 oracles[witness] = Oracle(np.zeros((WIDTH, len(places)), np.int8), set())
@@ -100,11 +101,11 @@ class _References:
 
 
 @contextmanager
-def _in_row(number: int) -> Iterator[None]:
+def _at(place: str) -> Iterator[None]:
     try:
         yield
     except RefusedInputError as error:
-        raise RefusedInputError(f"Row {number}: {error}") from error
+        raise RefusedInputError(f"{place}: {error}") from error
 
 
 def _witness(name: str) -> str:
@@ -114,6 +115,8 @@ def _witness(name: str) -> str:
 
 
 def _attribute(text: str) -> str:
+    if not text:
+        raise RefusedInputError("The attribute is empty.")
     if (key := as_key(text)) in COLUMN:
         return key
     for wording in WORDING.values():
