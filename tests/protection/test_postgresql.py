@@ -23,6 +23,7 @@ gallery = Gallery.objects.create(name="faces")
 for name in os.environ["NAMES"].split():
     photo = gallery.subjects.create(name=name, role="search").photos.create(sha256=name[::-1])
     photo.embeddings.create(model="any", vector=bytes.fromhex(name) + os.urandom(5000))
+    gallery.enrolments.create().uploads.create(name=name).delete()
 # Without this the command would go on to retrain.
 gallery.subjects.update(is_restricted=True)
 from django.db import connection

@@ -1,6 +1,7 @@
 import io
 import json
 import uuid
+from contextlib import closing
 from pathlib import Path
 from unittest import mock
 
@@ -8,8 +9,9 @@ import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
-from django.db import connection
+from django.db import connection, connections
 from django.urls import reverse
+from django.utils import timezone
 
 from labelling.crowd.models import Worker
 from labelling.training import snapshots
@@ -23,7 +25,7 @@ from records.jobs.models import Job
 from retrieval.interviews.ranking import rank
 from retrieval.searches import ranker
 from semface_core.errors import SemFaceError
-from semface_site.dashboard.protection import erasure
+from semface_site.dashboard.protection import caches, erasure, overwriting
 from semface_site.dashboard.protection.models import Erasure
 from semface_site.dashboard.protection.people import SubjectPerson
 from semface_site.dashboard.protection.purging import purge
@@ -193,6 +195,34 @@ def test_a_large_database_is_rewritten_at_night(gallery, monkeypatch):
         with mock.patch("django.utils.timezone.localtime", return_value=receipt.erased_at.replace(hour=hour)):
             erasure.overwrite_traces()
         assert Erasure.objects.get().state == state
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_receipt_is_not_complete_while_a_reader_can_still_see_the_rows(gallery, monkeypatch, run_jobs):
+    person = SubjectPerson(gallery.subjects.create(name="Jane", role="search"))
+    monkeypatch.setattr(overwriting, "PATIENCE_SECONDS", 0)
+    with closing(connections.create_connection("default")) as reader, reader.cursor() as cursor:
+        cursor.execute("BEGIN")
+        cursor.execute("SELECT count(*) FROM gallery_subject")
+        erasure.erase(person)
+        run_jobs()
+        assert Erasure.objects.get().state == "erased"
+    monkeypatch.undo()
+    run_jobs(delayed=True)
+    assert Erasure.objects.get().state == "complete"
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_watching_process_empties_its_caches_after_an_erasure_elsewhere(gallery):
+    def watch_once():
+        vectors.identity_vectors(gallery)
+        with mock.patch("time.sleep", side_effect=[None, SystemExit]), pytest.raises(SystemExit):
+            caches._watch_forever()
+        return vectors._identity_vectors.cache_info().currsize
+
+    assert watch_once() == 1
+    Erasure.objects.create(kind="subject", target_id=1, state="erased", erased_at=timezone.now())
+    assert watch_once() == 0
 
 
 def test_a_legal_hold_restricts_until_it_is_lifted(

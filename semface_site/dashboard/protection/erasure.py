@@ -73,11 +73,11 @@ def overwrite_traces(*, now: bool = False) -> None:
     for receipt in receipts:
         delete_files(receipt)
     tables = {table for receipt in receipts for table in receipt.tables}
-    moments = [receipt.erased_at for receipt in receipts if receipt.erased_at]
-    can_wait = timezone.localtime().hour not in QUIET_HOURS and timezone.now() < min(moments) + LONGEST_WAIT
+    oldest = min(receipt.erased_at for receipt in receipts if receipt.erased_at)
+    can_wait = timezone.localtime().hour not in QUIET_HOURS and timezone.now() < oldest + LONGEST_WAIT
     if not now and can_wait and overwriting.size(tables) > REWRITE_AT_ONCE_BYTES:
         return
-    caveat = overwriting.overwrite(tables, deleted_at=max(moments))
+    caveat = overwriting.overwrite(tables)
     Erasure.objects.filter(pk__in=[receipt.pk for receipt in receipts]).update(
         state=Erasure.State.COMPLETE, completed_at=timezone.now(), caveat=caveat
     )

@@ -73,7 +73,8 @@ def enter(holdings: Sequence[Rows], receipt: Erasure) -> list[Rows]:
     """Note rows that are about to go on the receipt, which the caller saves. Returns those not empty."""
     counts = count(holdings)
     present = [rows for rows in holdings if counts[name_of(rows)]]
-    receipt.add(counts, stored_files(present), [rows.model._meta.db_table for rows in present])
+    # A table with none of their rows now may have traces of earlier ones, such as a finished upload.
+    receipt.add(counts, stored_files(present), [rows.model._meta.db_table for rows in holdings])
     return present
 
 

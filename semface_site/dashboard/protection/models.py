@@ -40,7 +40,7 @@ class Erasure(models.Model):
     files = models.JSONField(default=list)
     """Stored files whose rows are gone. Written with the deletion, so that a crash cannot orphan a photo."""
     tables = models.JSONField(default=list)
-    """Those that lost rows, which PostgreSQL has to rewrite."""
+    """Those that PostgreSQL has to rewrite."""
 
     class Meta:
         ordering = ["-pk"]

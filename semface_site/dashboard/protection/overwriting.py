@@ -1,14 +1,14 @@
 """A deleted row stays readable in the database's files until its page and the log are written over."""
 
+import time
 from collections.abc import Collection
-from datetime import datetime
 from typing import Any
 
-from django.db import connection
+from django.db import OperationalError, connection
 from django.utils.translation import gettext as _
 
-SQLITE_PATIENCE_MS = 5000
-POSTGRESQL_PATIENCE = "5s"
+PATIENCE_SECONDS = 5
+LOCK_NOT_AVAILABLE = "55P03"
 
 
 class DatabaseBusyError(Exception):
@@ -25,14 +25,13 @@ def size(tables: Collection[str]) -> int:
         return pages * _one(cursor, "PRAGMA page_size")
 
 
-def overwrite(tables: Collection[str], *, deleted_at: datetime) -> str:
+def overwrite(tables: Collection[str]) -> str:
     """Returns what had to be left, if anything."""
     if connection.in_atomic_block:
         raise DatabaseBusyError
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
-            _rewrite_postgresql(cursor, tables, deleted_at)
-            return _drop_postgresql_log(cursor)
+            return f"{_rewrite_postgresql(cursor, tables)} {_drop_postgresql_log(cursor)}".strip()
         _rewrite_sqlite(cursor)
         return ""
 
@@ -42,7 +41,7 @@ def _rewrite_sqlite(cursor: Any) -> None:
     cursor.execute("VACUUM")
     usual = _one(cursor, "PRAGMA busy_timeout")
     # Writers queue behind a checkpoint that waits for a reader, so it must not wait long.
-    cursor.execute(f"PRAGMA busy_timeout={SQLITE_PATIENCE_MS}")
+    cursor.execute(f"PRAGMA busy_timeout={1000 * PATIENCE_SECONDS}")
     try:
         if _one(cursor, "PRAGMA wal_checkpoint(TRUNCATE)"):
             raise DatabaseBusyError
@@ -50,22 +49,39 @@ def _rewrite_sqlite(cursor: Any) -> None:
         cursor.execute(f"PRAGMA busy_timeout={usual}")
 
 
-def _rewrite_postgresql(cursor: Any, tables: Collection[str], deleted_at: datetime) -> None:
-    older = """
-        SELECT count(*) FROM pg_stat_activity
-        WHERE datname = current_database() AND pid <> pg_backend_pid() AND backend_type = 'client backend'
-        AND xact_start < %s
-    """
-    if _one(cursor, older, [deleted_at]):
-        raise DatabaseBusyError
-    cursor.execute(f"SET lock_timeout = '{POSTGRESQL_PATIENCE}'")
+def _rewrite_postgresql(cursor: Any, tables: Collection[str]) -> str:
+    _outwait_transactions(cursor)
+    cursor.execute(f"SET lock_timeout = '{PATIENCE_SECONDS}s'")
     try:
         for table in tables:
             cursor.execute(f"VACUUM (FULL, ANALYZE) {connection.ops.quote_name(table)}")
         # The planner's statistics quote sample values, names among them.
         cursor.execute("VACUUM FULL pg_statistic")
+    except OperationalError as error:
+        if getattr(error.__cause__, "sqlstate", "") == LOCK_NOT_AVAILABLE:
+            raise DatabaseBusyError from error
+        raise
     finally:
         cursor.execute("RESET lock_timeout")
+    # VACUUM passes over what its role does not own, with only a warning.
+    if _one(
+        cursor, "SELECT pg_has_role(datdba, 'USAGE') FROM pg_database WHERE datname = current_database()"
+    ):
+        return ""
+    return _("SemFace's role does not own the database, so PostgreSQL's statistics may keep traces.")
+
+
+def _outwait_transactions(cursor: Any) -> None:
+    """VACUUM copies any deleted row that an open transaction might still see."""
+    older = """
+        SELECT count(*) FROM pg_stat_activity
+        WHERE datname = current_database() AND backend_type = 'client backend' AND xact_start < %s
+    """
+    now, deadline = _one(cursor, "SELECT now()"), time.monotonic() + PATIENCE_SECONDS
+    while _one(cursor, older, [now]):
+        if time.monotonic() > deadline:
+            raise DatabaseBusyError
+        time.sleep(0.1)
 
 
 def _drop_postgresql_log(cursor: Any) -> str:
