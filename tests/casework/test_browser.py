@@ -37,7 +37,7 @@ def test_from_a_new_case_to_disclosure_and_erasure(
 
     case = Case.objects.get()
     search = rank(
-        [sealed_interview(casework_gallery, investigator, questions=16, case=case)], by=investigator
+        [sealed_interview(casework_gallery, investigator, "person-02", 16, case=case)], by=investigator
     )
     name = search.candidates.first().subject.name
     review(open_page(colleague), search, "Worth following up", "The nose and the brows fit.")

@@ -226,7 +226,7 @@ def test_a_changed_bundle_is_refused_and_a_repacked_one_is_not(
 
     assert "Same ranking" in upload("disclosure:bundles", zipped(files)).text
     assert upload("api:bundle_replays", zipped(files)).json()[0]["result"] == "same"
-    assert "damaged" in upload("api:bundle_replays", zipped(files)[:-40]).json()["detail"]
+    assert "cut short" in upload("api:bundle_replays", zipped(files)[:-40]).json()["detail"]
 
 
 def test_error_rates_are_quoted_and_never_made_up(search, download, settings, tmp_path):

@@ -4,6 +4,7 @@ import hashlib
 import json
 import zipfile
 import zlib
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -12,6 +13,7 @@ from django.utils.translation import gettext as _
 
 from records.accounts import audit
 from records.accounts.models import AuditEvent, User
+from records.archives import open_zip
 from records.cases.models import Case
 from retrieval.searches.models import Search
 from retrieval.searches.replay import record_of, replay_record
@@ -19,6 +21,7 @@ from semface_core.errors import RefusedInputError
 from semface_site.dashboard.disclosure.bundles import CHECKSUMS, RECORD
 from semface_site.dashboard.disclosure.models import Bundle
 
+MAX_FILES = 100_000
 MAX_CHECKSUMS_BYTES = 20_000_000
 MAX_UNPACKED_BYTES = 5_000_000_000
 
@@ -58,14 +61,15 @@ def _read(source: Path | IO[bytes], case: Case | None) -> tuple[Bundle, dict[str
     try:
         if isinstance(source, Path) and source.is_dir():
             return _verified(source, case)
-        with zipfile.ZipFile(source) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise RefusedInputError(_("This zip unpacks to more than any bundle does."))
+        with (
+            source.open("rb") if isinstance(source, Path) else nullcontext(source) as file,
+            open_zip(file, _("The bundle"), max_files=MAX_FILES, max_bytes=MAX_UNPACKED_BYTES) as archive,
+        ):
             return _verified(zipfile.Path(archive), case)
     except OSError as error:
         raise RefusedInputError(_("The bundle cannot be read: %s.") % (error.strerror or error)) from error
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
-        raise RefusedInputError(_("This is not a zip file, or it is damaged or has a password.")) from error
+        raise RefusedInputError(_("The zip is damaged, or has a password.")) from error
 
 
 def _verified(root: Any, case: Case | None) -> tuple[Bundle, dict[str, Any]]:
