@@ -12,7 +12,6 @@ from records.jobs.registry import Progress, no_progress
 
 REFERENCES_NEEDED = 10
 SYNTHETIC_REFERENCES = 40
-SYNTHETIC_SEED = 2017
 
 
 def reference_faces(gallery: Gallery) -> SubjectQuerySet:
@@ -33,10 +32,10 @@ def add_synthetic_references(gallery: Gallery, progress: Progress = no_progress)
         return
     from semface_core import synthetic
 
-    faces = synthetic.reference_faces(SYNTHETIC_REFERENCES, np.random.default_rng(SYNTHETIC_SEED))
+    faces = synthetic.reference_faces(SYNTHETIC_REFERENCES, np.random.default_rng(synthetic.REFERENCE_SEED))
 
     def open_photo(face: synthetic.Face) -> io.BytesIO:
-        return io.BytesIO(encode_jpeg(face.image))
+        return io.BytesIO(encode_jpeg(face.photo))
 
     entries = [
         Entry(name, name, Subject.Role.REFERENCE, partial(open_photo, face), is_synthetic=True)

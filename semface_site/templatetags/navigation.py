@@ -5,7 +5,7 @@ from typing import Any
 
 from django import template
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from records.accounts.models import Role, User
@@ -59,12 +59,7 @@ def gallery_tabs(request: HttpRequest, gallery: Gallery) -> dict[str, Any]:
 
 def _links(request: HttpRequest, items: tuple[Item, ...], *url_args: int) -> dict[str, Any]:
     user = request.user
-    links = []
-    for item in items:
-        if isinstance(user, User) and user.acts_as(*item.roles):
-            try:
-                links.append((item.label, reverse(item.url_name, args=url_args)))
-            except NoReverseMatch:
-                continue
+    allowed = [item for item in items if isinstance(user, User) and user.acts_as(*item.roles)]
+    links = [(item.label, reverse(item.url_name, args=url_args)) for item in allowed]
     containing = [url for _label, url in links if request.path.startswith(url) and url != "/"]
     return {"links": links, "current": max(containing, key=len, default=request.path)}
