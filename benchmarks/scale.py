@@ -101,10 +101,10 @@ def time_request(send: Callable[[], object]) -> Timing | None:
 def time_routes() -> Iterator[tuple[str, Timing]]:
     """As an administrator: on a research gallery first, then as casework for the routes that need a case."""
     from django.test import Client
-    from tests.access.world import World, routes
 
     from records.accounts.models import User
     from records.gallery.models import Gallery
+    from tests.access.world import World, routes
 
     owner, timed = User.objects.get(username="demo"), set()
     for purpose in (Gallery.Purpose.RESEARCH, Gallery.Purpose.CASEWORK):
