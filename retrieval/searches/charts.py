@@ -40,7 +40,7 @@ def agreement_chart(explanation: Explanation, subject_id: int) -> SafeString:
         _("What each attribute adds to the score"),
         zip((attribute.name for attribute in explanation.attributes), values.tolist(), strict=True),
         value_range=(-reach, reach),
-        value_format="{:+.1f}",
+        value_format="{:+z.1f}",
         x_label=_("Left: against this face. Right: for it."),
     )
 
@@ -77,6 +77,6 @@ def _ratings_chart(
         rows,
         names=names,
         value_range=(-3, 3),
-        value_format="{:+.1f}",
+        value_format="{:+z.1f}",
         x_label=_("Less or more than the average face, in standard deviations, with 90% intervals"),
     )

@@ -60,6 +60,11 @@ class Explanation:
     def description(self) -> Signatures:
         return evidence.describe(self._evidence, self._bayes.population.correlation)
 
+    @property
+    def described_values(self) -> Floats:
+        """NaN where nothing was said, so that a picture never suggests a skin tone or age by inference."""
+        return np.where(self._evidence.described, self.description.mean[0], np.nan)
+
     def ratings(self, subject_ids: Sequence[int]) -> Signatures:
         return self._bayes.ratings.of(subject_ids)
 

@@ -44,8 +44,8 @@ class Ranker:
         self.parameters = parameters or self._current_parameters()
         self.population, self.noise = self.index.population, Noise.of_model()
         if self.method == Method.BAYES:
-            pinned = {key: np.array(self.parameters[key]) for key in ("sd", "error_correlation")}
-            self.population = replace(self.population, **pinned)
+            sd, correlation = np.array(self.parameters["sd"]), np.array(self.parameters["error_correlation"])
+            self.population = replace(self.population, sd=sd, error_correlation=correlation)
             noise = self.parameters["noise"]
             self.noise = Noise(**noise | {key: np.array(noise[key]) for key in ("answer", "memory")})
 

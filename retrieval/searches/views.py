@@ -84,7 +84,7 @@ def picture(request: HttpRequest, search_id: int) -> HttpResponse:
     explanation = Explanation.of(get_search(request, search_id, None))
     if explanation is None:
         raise Http404
-    image = synthetic.render(explanation.description.mean[0])
+    image = synthetic.render(explanation.described_values)
     return HttpResponse(encode_jpeg(image), content_type="image/jpeg")
 
 

@@ -35,7 +35,7 @@ def likelihood_of(evidence: Evidence, index: SearchIndex, population: Population
 def rank(likelihood: Likelihood, index: SearchIndex, top: int | None = None) -> Ranking:
     """The `top` faces, or all of them."""
     if top is None or len(index) < max(SCORE_ALL_BELOW, 10 * top):
-        positions = np.arange(len(index))
+        positions: Ints = np.arange(len(index))
     else:
         positions = shortlist(likelihood, index, top)
     scores = score(likelihood, index, positions)

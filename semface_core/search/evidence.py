@@ -11,7 +11,7 @@ from scipy.special import softmax
 
 from semface_core.search import grid
 from semface_core.search.probe import WIDTH, Noise, Probe
-from semface_core.types import Floats, Signatures
+from semface_core.types import Floats, Ints, Signatures
 
 # A witness's answer noise as a multiple of the usual one. The last level is guessing.
 NOISE_LEVELS = np.array([0.5, 0.71, 1.0, 1.41, 2.2, 100.0])
@@ -135,7 +135,7 @@ def _blur(memory: tuple[float, ...]) -> Floats:
 
 
 def _evidence(
-    columns: NDArray[np.intp],
+    columns: Ints,
     sound: Floats,
     main_peak: Floats,
     false_memory: float,

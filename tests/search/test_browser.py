@@ -1,0 +1,38 @@
+import pytest
+from django.urls import reverse
+
+from retrieval.searches import searches
+from tests.browser import assert_accessible
+from tests.search.support import origin, statements
+
+pytestmark = pytest.mark.browser
+
+
+def test_staff_read_a_result_check_it_and_set_the_noise(open_page, rated_gallery, administrator):
+    answers = statements(rated_gallery, "person-03")
+    witnesses = [
+        (label, [(key, face, sign if key == "nose_width" else answer) for key, face, answer in answers])
+        for label, sign in (("W-1", 1), ("W-2", -1))
+    ]
+    search = searches.search_by_answers(origin(rated_gallery, administrator), witnesses)
+    page = open_page(administrator)
+    page.goto(reverse("searches:list"))
+    page.get_by_role("link", name=str(search)).click()
+    assert page.locator(".candidate h3").first.inner_text() == "person-03"
+    assert page.locator(".approximation img").evaluate(
+        "image => image.decode().then(() => image.naturalWidth)"
+    )
+    page.get_by_role("button", name="Check by computing it again").click()
+    page.get_by_text("the result is the same").wait_for()
+    page.get_by_text("Compare the witnesses").click()
+    assert_accessible(page)
+
+    page.get_by_role("link", name="person-03").click()
+    page.get_by_text("This face beside the description").wait_for()
+    assert_accessible(page)
+
+    page.goto(reverse("searches:noise", args=[rated_gallery.pk]))
+    page.get_by_label("Nose width: Memory noise").fill("0.9")
+    page.get_by_role("button", name="Adopt these levels").click()
+    assert page.get_by_label("Nose width: Memory noise").input_value() == "0.9"
+    assert_accessible(page)
