@@ -9,6 +9,8 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
+from records.outages import DISK_FULL_MESSAGE, is_disk_full, is_outage
+
 LEAVE_DATABASE_ALONE = {
     "check",
     "compilemessages",
@@ -25,6 +27,15 @@ LEAVE_DATABASE_ALONE = {
 
 
 def main() -> None:
+    try:
+        _run_command()
+    except Exception as error:
+        if not is_outage(error) or "--traceback" in sys.argv:
+            raise
+        sys.exit(DISK_FULL_MESSAGE if is_disk_full(error) else f"The database or file store failed: {error}")
+
+
+def _run_command() -> None:
     command = sys.argv[1] if len(sys.argv) > 1 else "help"
     asks_for_help = command.startswith("-") or "--help" in sys.argv or "-h" in sys.argv
     if command not in LEAVE_DATABASE_ALONE and not asks_for_help:

@@ -1,13 +1,16 @@
-"""Requests that are too large or too frequent are refused before any work is done on them."""
+"""Middleware that turns requests away with a reason: too frequent, too large, or made during an outage."""
 
-import logging
+import sys
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable
 from http import HTTPStatus
+from typing import Any
 
 from django.conf import settings
+from django.core.signals import got_request_exception
+from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
@@ -15,8 +18,6 @@ from django.utils.translation import gettext as _
 
 from records.accounts.tokens import bearer_of
 from records.outages import is_disk_full, is_outage
-
-logger = logging.getLogger(__name__)
 
 VISITORS_PER_ADDRESS = 5
 """An office or a classroom shares an address, which may send as much as this many visitors at full rate."""
@@ -100,11 +101,20 @@ class RequestLimitMiddleware(MiddlewareMixin):
             return refusal(request, HTTPStatus.REQUEST_ENTITY_TOO_LARGE, cause)
         return None
 
-    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
-        if not is_outage(exception):
-            return None
-        logger.error("A request met an outage", exc_info=exception)
-        if is_disk_full(exception):
+
+@receiver(got_request_exception)
+def _keep_error(request: HttpRequest | None, **_signal: Any) -> None:
+    """`process_exception` would miss errors in middleware, which is where sessions and uploads are read."""
+    if request:
+        request.META["semface.error"] = sys.exception()
+
+
+class OutageMiddleware(MiddlewareMixin):
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        error = request.META.pop("semface.error", None)
+        if error is None or not is_outage(error):
+            return response
+        if is_disk_full(error):
             cause = _("The server's disk is full. What was saved before is safe. Tell an administrator.")
         else:
             cause = _("The database or file store is not answering. Try again in a moment.")

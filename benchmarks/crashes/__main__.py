@@ -5,6 +5,7 @@ Needs Linux and root: the disk that it fills is a small tmpfs in a mount namespa
 
 import argparse
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -28,6 +29,7 @@ def main() -> int:
     parser.add_argument("--only", nargs="+", default=[], help="Names of set-ups, faults or kinds of work.")
     parser.add_argument("--inside", choices=SETUPS, help=argparse.SUPPRESS)
     options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     if options.inside:
         return run_setup(options)
     command = ["unshare", "--mount", sys.executable, "-m", __package__, *sys.argv[1:], "--inside"]

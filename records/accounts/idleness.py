@@ -1,9 +1,11 @@
 """Staff are signed out when they have been idle. Witnesses and crowd workers have no sign-in to lose."""
 
 import time
+from contextlib import suppress
 
 from django.conf import settings
 from django.contrib import auth, messages
+from django.contrib.sessions.backends.base import UpdateError
 from django.http import HttpRequest
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
@@ -29,6 +31,10 @@ class IdleMiddleware(MiddlewareMixin):
             _time_out(request)
         elif idle > NOTED_EVERY_SECONDS and "X-Background" not in request.headers:
             note_activity(request)
+            # Now, so that a slow request never writes back a stale session. On a full disk, pages still open.
+            with suppress(UpdateError):
+                request.session.save()
+            request.session.modified = False
 
 
 def _time_out(request: HttpRequest) -> None:

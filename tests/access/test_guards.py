@@ -4,6 +4,7 @@ import time
 from unittest import mock
 
 import pytest
+from django.db import OperationalError
 from django.test import Client
 from django.urls import reverse
 
@@ -80,9 +81,20 @@ def test_pages_allow_no_inline_or_foreign_content(client, db):
     assert not any(word in policy for word in ("unsafe", "*", "http"))
 
 
+def test_a_database_that_is_down_is_named_even_before_the_view(client_of, researcher):
+    client = client_of(researcher)
+    client.raise_request_exception = False
+    with mock.patch("django.contrib.sessions.backends.db.SessionStore.load", side_effect=OperationalError):
+        response = client.get("/galleries/")
+    assert response.status_code == 503
+    assert "not answering" in response.text
+
+
 def test_a_full_disk_is_named_and_the_client_told_to_retry(client_of, researcher):
+    client = client_of(researcher)
+    client.raise_request_exception = False
     with mock.patch("records.gallery.galleries.create_gallery", side_effect=OSError(errno.ENOSPC, "Full")):
-        response = client_of(researcher).post(API, {"name": "new"})
+        response = client.post(API, {"name": "new"})
     assert (response.status_code, response["Retry-After"]) == (503, "5")
     assert "disk is full" in response.json()["detail"]
 

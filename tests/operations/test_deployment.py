@@ -180,6 +180,13 @@ def test_the_deployment_check_passes_and_plain_http_is_sent_to_https(deployed):
     assert plain.headers["Location"] == f"{PUBLIC_URL}/sign-in/"
 
 
+def test_a_command_names_a_database_that_it_cannot_use(deployed, tmp_path):
+    site = Installation(tmp_path, SEMFACE_DATABASE_URL=deployed.postgresql.url("absent"))
+    complaint = site.run("verify_audit", status=1)
+    assert complaint.startswith("The database or file store failed")
+    assert '"absent" does not exist' in complaint
+
+
 def test_the_metrics_token_opens_the_metrics_and_nothing_else(deployed):
     monitor = ProxiedApi(deployed.addresses[0], deployed.settings["SEMFACE_METRICS_TOKEN"])
     assert metric(monitor, "semface_disk_free_bytes") > 0
