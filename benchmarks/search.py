@@ -15,6 +15,14 @@ from semface_core.types import Floats
 SIMULATED = Noise.uniform(0.7, 0.5)
 """How simulated witnesses err, as in london. The search is told only the answer noise, as by a crowd."""
 ASSUMED = Noise.of_model({"answer_noise": SIMULATED.answer})
+OUTLOOK_HEADER = [
+    "Gallery",
+    "Witnesses",
+    '"No useful lead" when absent, %',
+    "When present, %",
+    "List holds the person, %",
+    "Median list",
+]
 
 
 def wrong_memories(bench: Bench) -> None:
@@ -86,11 +94,8 @@ def outlook_row(name: str, trials: pd.DataFrame) -> list[Any]:
     return [name, len(trials), percent(absent), percent(present), percent(held), f"{lengths.median():,.0f}"]
 
 
-def outlooks(benches: list[Bench]) -> None:
-    rng = np.random.default_rng(1)
-    rows = [
-        outlook_row(f"{bench.name}, {len(bench.ranker.index)} faces", bench.outlooks()) for bench in benches
-    ]
+def simulated_outlooks() -> None:
+    rng, rows = np.random.default_rng(1), []
     for size, galleries, trials in ((50, 50, 20), (2000, 20, 50), (100_000, 5, 80)):
         found = [row for _ in range(galleries) for row in Simulation(size, rng).outlooks(trials)]
         rows.append(
@@ -98,8 +103,7 @@ def outlooks(benches: list[Bench]) -> None:
                 f"Simulated, {size:,} faces", pd.DataFrame(found, columns=["rank", "present", "absent"])
             )
         )
-    header = ["Gallery", "Witnesses", '"No useful lead" when absent, %', "When present, %"]
-    show([*header, "List holds the person, %", "Median list"], rows)
+    show(OUTLOOK_HEADER, rows)
 
 
 def wide_intervals() -> None:
@@ -130,7 +134,8 @@ def main() -> None:
     with installation(given.home) as scratch:
         london, omi = (Bench(given.data, name, scratch) for name in ("london", "omi"))
         wrong_memories(london)
-        outlooks([london, omi])
+        show(OUTLOOK_HEADER, [outlook_row(bench.name, bench.outlooks()) for bench in (london, omi)])
+    simulated_outlooks()
     wide_intervals()
 
 

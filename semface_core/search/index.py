@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from semface_core.search.codes import Codes, encode
+from semface_core.search.probe import WIDTH
 from semface_core.types import Floats, Ints, Signatures
 
 BLOCK = 8192
@@ -13,6 +14,7 @@ BLOCK = 8192
 SUMMARY_FACES = 4096
 PRIOR_FACES = 15
 """A summary is pulled towards uncorrelated unit attributes as if by this many faces."""
+USUAL_SD = 0.6
 ERROR_LIKENESS = 0.6
 """Where the errors' correlation was not measured, it is this share of the ratings' own correlation."""
 
@@ -35,10 +37,13 @@ class Population:
     @classmethod
     def of(cls, faces: Signatures, error_correlation: Floats | None = None) -> "Population":
         faces = faces.select(_spread_rows(len(faces)))
+        if not len(faces):
+            # A witness may be interviewed before anyone is enrolled, while the memory is fresh.
+            faces = Signatures(np.zeros((1, WIDTH)), np.full((1, WIDTH), USUAL_SD))
         rated = np.flatnonzero(np.isfinite(faces.mean).any(axis=0))
         faces = filled(faces)
         weight = len(faces) + PRIOR_FACES
-        sd = np.sqrt(np.square(faces.sd, dtype=float).sum(axis=0) / max(len(faces), 1))
+        sd = np.sqrt(np.square(faces.sd, dtype=float).sum(axis=0) / len(faces))
         centre = faces.mean.sum(axis=0, dtype=float) / weight
         offsets = faces.mean - centre
         covariance = (offsets.T @ offsets + PRIOR_FACES * np.diag(np.maximum(1 - sd**2, 0.01))) / weight

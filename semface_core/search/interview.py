@@ -21,6 +21,8 @@ LEAST_GAIN = 0.012
 """Bits about the face. The interview stops when no question is expected to give more."""
 UNSURE_IN_A_ROW = 2
 """After this many on one attribute, the witness is taken not to have seen it."""
+TOO_CLOSE = 0.75
+"""A "not sure" may mean "the same", so references this near the one it was said of are not asked about."""
 # The binary entropy of a probit is close to a Gaussian bump of this variance (Houlsby and others, 2011).
 ENTROPY_WIDTH = np.pi * np.log(2) / 2
 
@@ -71,7 +73,9 @@ class ShortInterview:
         self._unsure[row] = self._unsure[row] + 1 if answer == UNSURE else 0
         if self._unsure[row] >= UNSURE_IN_A_ROW:
             self.skip(attribute)
-        if answer != UNSURE:
+        if answer == UNSURE:
+            self._open[row] &= np.abs(self._reference[row] - self._reference[row, reference]) > TOO_CLOSE
+        else:
             sd = np.sqrt(self._answer_variance[row, reference])
             chance = grid.chance_of_answer(answer, self._reference[row, reference], sd, self._slip)
             self._likelihood[row] *= chance / (chance * self._likelihood[row]).max()

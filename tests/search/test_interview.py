@@ -53,8 +53,24 @@ def test_attributes_that_were_not_seen_are_dropped(world):
     oracle[3] = UNSURE
     short.skip(5)
     asked = interview.replay(short, oracle, 70).attribute.tolist()
-    assert (len(asked), asked.count(3), asked.count(5)) == (70, 2, 0)
+    assert (len(asked), asked.count(5)) == (70, 0)
+    assert asked.count(3) in (1, 2)
     assert len(interview.replay(begin(world), 0 * oracle, 70)) == 2 * 20
+
+
+def test_not_sure_is_followed_by_a_clearly_different_face(world):
+    short, ratings = begin(world, [0]), world[2].mean[:, 0]
+    first = short.best_question().reference
+    short.record(0, first, UNSURE)
+    assert abs(ratings[short.best_question().reference] - ratings[first]) > interview.TOO_CLOSE
+
+
+def test_a_witness_can_be_interviewed_for_an_empty_gallery(world):
+    _truth, _index, references, oracles = world
+    nobody = SearchIndex(references, np.arange(0)).population
+    assert (
+        len(interview.replay(interview.ShortInterview(references, nobody, NOISE, range(20)), oracles[0])) > 20
+    )
 
 
 def test_an_interview_resumes_from_its_answers(world):
