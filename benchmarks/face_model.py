@@ -9,27 +9,24 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from semface_core import synthetic
 from semface_core.attributes import KEYS
+from semface_core.errors import RefusedInputError
 from semface_core.synthetic import fit, landmarks, model, paint
 from semface_core.types import Floats, Image
 from semface_core.vision import packs
-from semface_core.vision.detector import Detector
-from semface_core.vision.embedder import embedder_for
+from semface_core.vision.analysis import embed_photos
 from semface_core.vision.images import decode_image
-from semface_core.vision.landmarker import Landmarker
 from tests.needs import DATA
 
 
 def identities(images: Iterable[Image]) -> Floats:
-    detector, landmarker, embedder = Detector(), Landmarker(), embedder_for("base")
-    crops = []
-    for image in images:
-        largest = max(detector.detect(image), key=lambda found: found.size)
-        crops.append(embedder.align(image, landmarker.locate(image, largest)))
-    return embedder.embed(crops)
+    """As enrolment finds them. NaN for a picture that it refuses."""
+    found = embed_photos((cv2.imencode(".png", image[..., ::-1])[1].tobytes() for image in images), "base")
+    return np.array([np.full(128, np.nan) if isinstance(each, RefusedInputError) else each for each in found])
 
 
 def closest_fits(subjects: list[str]) -> list[Image]:
@@ -64,6 +61,7 @@ def main() -> None:
     print(f"Thresholds: same person {limits.same_person}, duplicate {limits.duplicate}")
 
     def report(name: str, values: Floats) -> None:
+        values = values[np.isfinite(values)]
         print(
             f"{name}: median {np.median(values):.3f}, highest {values.max():.3f}; of {values.size}, "
             f"{(values >= limits.same_person).sum()} reach same person "
@@ -81,9 +79,10 @@ def main() -> None:
     faces = synthetic.sample_faces(count, rng)
     synthetic.render(np.zeros(len(KEYS)))
     start = time.process_time()
-    images = [face.image for face in faces]
+    images = [face.photo for face in faces]
     print(f"Drawing: {(time.process_time() - start) / count * 1000:.0f} ms a face")
     made = identities(images)
+    print(f"Refused by enrolment: {np.isnan(made[:, 0]).sum()} of {count}")
     again = identities(synthetic.another_photo(face, rng) for face in faces[:50])
 
     report("A sitter and their own smiling photo", packs.similarity(real[is_sitter], smiling).diagonal())
