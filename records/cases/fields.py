@@ -16,7 +16,7 @@ class CaseField(forms.ModelChoiceField):
     """Made in a form's `__init__`, once the user is known."""
 
     def __init__(self, user: User, **options: Any) -> None:
-        defaults = {
+        defaults: dict[str, Any] = {
             "label": _("Case"),
             "required": False,
             "empty_label": _("None (research)"),
@@ -29,7 +29,11 @@ class CaseRelation(serializers.PrimaryKeyRelatedField):
     """Needs the request in the serializer's context."""
 
     def __init__(self, **options: Any) -> None:
-        defaults = {"allow_null": True, "default": None, "pk_field": serializers.IntegerField()}
+        defaults: dict[str, Any] = {
+            "allow_null": True,
+            "default": None,
+            "pk_field": serializers.IntegerField(),
+        }
         super().__init__(**defaults | options)
 
     def get_queryset(self) -> QuerySet[Case]:

@@ -114,7 +114,10 @@ class Contents:
         }
 
     def _candidate(self, candidate: Candidate, portrait: str | None) -> Data:
-        data = dict(ReviewedCandidateSerializer(Seen(candidate, self.user)).data, score=candidate.score)
+        data: Data = {
+            **ReviewedCandidateSerializer(Seen(candidate, self.user)).data,
+            "score": candidate.score,
+        }
         if self.kept is None or (candidate.subject.merged_into_id or candidate.subject_id) in self.kept:
             path = f"pictures/search-{candidate.search_id}-rank-{candidate.rank}.jpg"
             return data | {"picture": self._picture(path, portrait)}

@@ -69,7 +69,7 @@ def _happening(entry: dict[str, Any]) -> str:
         return _("Face shown")
     if entry["value"] in (Answer.Value.LESS, Answer.Value.MORE):
         return getattr(WORDING[entry["attribute"]], entry["value"])
-    return Answer.Value(entry["value"]).label
+    return str(Answer.Value(entry["value"]).label)
 
 
 @register.filter
