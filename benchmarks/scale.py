@@ -108,7 +108,7 @@ def time_routes() -> Iterator[tuple[str, Timing]]:
 
     owner, timed = User.objects.get(username="demo"), set()
     for purpose in (Gallery.Purpose.RESEARCH, Gallery.Purpose.CASEWORK):
-        Gallery.objects.update(purpose=purpose)
+        Gallery.objects.update(purpose=purpose, asks_general_descriptors=False)
         world = World(Gallery.objects.get(), owner)
         bodies = request_bodies(world)
         for route in routes():
