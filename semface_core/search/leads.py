@@ -18,7 +18,7 @@ ANCHOR = 20
 """The best score is judged against this many behind it, since a gallery is not quite Gaussian."""
 TRIALS = 2048
 # Few strangers resemble a description, so trials are drawn towards it by these powers of the likelihood.
-TILTS = np.array([0.5, 1.0, 2.5, 6.0])
+TILTS = np.array([0.5, 1.0, 2.5, 6.0], dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -65,16 +65,22 @@ def _strangers(likelihood: Likelihood) -> tuple[Floats, Floats]:
     curvature, axes = np.linalg.eigh(root.T @ solved)
     slope = axes.T @ solved.T @ (likelihood.centre - centre)
 
-    precision = 1 + TILTS[:, None] * curvature
-    peak = TILTS[:, None] * slope / precision
-    draws = (peak[:, None] + _draws(len(columns)) / np.sqrt(precision)[:, None]).reshape(TRIALS, -1)
-    tilted = draws @ slope - 0.5 * draws**2 @ curvature
-    normalisers = 0.5 * (peak**2 * precision - np.log(precision)).sum(axis=1)
-    oversampling = np.exp(np.minimum(TILTS[:, None] * tilted - normalisers[:, None], 600)).mean(axis=0)
+    faces = np.linspace(0, len(population.sample) - 1, TRIALS).round().astype(int)
+    sds = population.sample.sd[faces][:, columns]
+    # Surer ratings are shrunk less and spread wider, and the far end of a large gallery is made of them.
+    spread = np.maximum(1 - np.mean(sds**2, axis=1), 0.02)
+    spread = (spread / spread.mean()).astype(np.float32)[:, None]
+    slope, curvature = slope.astype(np.float32), curvature.astype(np.float32)
 
-    sds = population.sample.sd[np.linspace(0, len(population.sample) - 1, TRIALS).round().astype(int)]
-    # Interleaved, so that each tilt meets the whole range of uncertainties.
-    sds = sds.reshape(-1, len(TILTS), sds.shape[1]).swapaxes(0, 1).reshape(TRIALS, -1)[:, columns]
+    # Axes: tilt, trial and direction. Trials take the tilts in turn.
+    precision = 1 / spread + TILTS[:, None, None] * curvature
+    peak = TILTS[:, None, None] * slope / precision
+    own = np.arange(TRIALS) % len(TILTS), np.arange(TRIALS)
+    draws = peak[own] + _draws(len(columns)) / np.sqrt(precision[own])
+    tilted = (draws @ slope - 0.5 * draws**2 @ curvature).astype(float)
+    normalisers = 0.5 * (peak**2 * precision - np.log(precision * spread)) @ np.ones_like(slope)
+    oversampling = np.exp(np.clip(TILTS[:, None] * tilted - normalisers, -600, 600)).mean(axis=0)
+
     means = (centre + draws @ (root @ axes).T).astype(np.float32)
     return likelihood.score(Signatures(means, sds)), 1 / (TRIALS * oversampling)
 
@@ -82,4 +88,4 @@ def _strangers(likelihood: Likelihood) -> tuple[Floats, Floats]:
 @lru_cache
 def _draws(width: int) -> Floats:
     """The same for every search, so that a replay agrees."""
-    return np.random.default_rng(0).standard_normal((len(TILTS), TRIALS // len(TILTS), width))
+    return np.random.default_rng(0).standard_normal((TRIALS, width), dtype=np.float32)
