@@ -70,6 +70,8 @@ def trial(
     for name, fitter in fitters.items():
         asked = first(0)
         priors = fitter(asked)
+        if name == "with photos":
+            yield "Photos alone", 0, score(priors)
         for share in SHARES:
             yield f"Random pairs, {name}", share, score(fitter(first(share)))
             for key in asked:
@@ -94,6 +96,7 @@ def main() -> None:
                 scores[way][share].append(score)
         paper = scores["Random pairs, Elo"].pop(1)
         print(f"\n{name}: Elo on all {count:,} random pairs gives {with_interval(paper)}.")
+        print(f"Photos alone give {scores.pop('Photos alone')[0][0]:.3f}.")
         print(f"Noise is {min(bench.noise.values()):.2f} to {max(bench.noise.values()):.2f}.\n")
         print(
             "| Way |",
