@@ -64,7 +64,11 @@ def evaluation_list(request: HttpRequest, gallery_id: int) -> HttpResponse:
 
 def evaluation_detail(request: HttpRequest, gallery_id: int, evaluation_id: int) -> HttpResponse:
     evaluation = get_evaluation(request, gallery_id, evaluation_id)
-    context = {"gallery": evaluation.gallery, "evaluation": evaluation, "job": evaluation.job}
+    context: dict[str, object] = {
+        "gallery": evaluation.gallery,
+        "evaluation": evaluation,
+        "job": evaluation.job,
+    }
     if evaluation.finished_at:
         downloads = [item for item in figures.TABLES.items() if evaluation.tables[item[0]]["rows"]]
         context |= figures.figures(evaluation) | {"downloads": downloads}

@@ -125,7 +125,7 @@ class _Experiment:
 
     def trial(self, fold: int, trial: int, unseen: _Machine) -> None:
         faces = np.flatnonzero((self.fold == fold) & self.is_probe)
-        counterparts = np.array([self._counterparts(face) for face in faces])
+        counterparts = np.array([self._counterparts(face) for face in faces.tolist()])
         probes, rest = withhold(self.labels, faces, counterparts, self.faces)
         human = self.method.human_ratings(rest)
         machines = {UNSEEN: unseen}
@@ -137,7 +137,7 @@ class _Experiment:
         }
         human_index = SearchIndex(human, error_correlation=np.eye(len(KEYS)))
 
-        for face, against, probe in zip(faces, counterparts, probes, strict=True):
+        for face, against, probe in zip(faces.tolist(), counterparts, probes, strict=True):
             self.outcome.answers.append(int(np.count_nonzero(probe.answer)))
             by_crowd = human.select(against)
             searches = {

@@ -67,7 +67,7 @@ def mutual_information(labels: Comparisons) -> float:
         return np.nan
     counts, wins = counts[several], wins[several]
     guessing = _entropy_of_guesses(counts)
-    return float(max(0.0, 1 - (counts @ _entropy(wins / counts)) / (counts @ guessing)))
+    return max(0.0, 1 - float(counts @ _entropy(wins / counts)) / float(counts @ guessing))
 
 
 def _entropy(chance: Floats) -> Floats:

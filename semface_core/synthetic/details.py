@@ -38,14 +38,15 @@ def weather(skin: Floats, age: float, rng: np.random.Generator) -> Floats:
 def _lines() -> Floats:
     """Creases, each with a lit ridge below it."""
 
-    def creases(curves: list[list[tuple[float, float]]], thickness: int, softness: float) -> Floats:
+    def creases(curves: list[list[tuple[int, int]]], thickness: int, softness: float) -> Floats:
         left = [rounded(curve, closed=False) for curve in curves]
         return blur(stroked([*left, *map(mirrored, left)], thickness), softness)
 
     brow = creases([[(125, y + 4), (160, y - 4), (200, y + 1)] for y in (142, 157, 171)], 1, 1.3)
     feet = [[(124, 233), (114, 233 + slope), (104, 232 + 3 * slope)] for slope in (-2, 2, 5)]
     bags = [[(170, 244), (152, 256), (128, 249)], [(168, 250), (150, 268), (130, 264)]]
-    eyes = creases([*feet, *bags, [(192, 190), (194, 202), (193, 212)]], 1, 1.3)
+    frown = [(192, 190), (194, 202), (193, 212)]
+    eyes = creases([*feet, *bags, frown], 1, 1.3)
     folds = creases([[(168, 288), (150, 310), (142, 342)], [(155, 346), (149, 362), (150, 380)]], 3, 2.6)
     depth = 1.5 * brow * ramp(np.abs(X), 80, 40) + 1.1 * eyes + 1.6 * folds * ramp(Y, 400, 320)
     return depth - 0.55 * np.roll(blur(depth, 1.5), 3, axis=0)
@@ -100,5 +101,7 @@ def spectacles(picture: Floats, points: Floats, amount: float, rng: np.random.Ge
     glare = glass * (0.03 + 0.08 * bump((X + 0.6 * Y) % (2 * half_width + 20), 30, 12))
     picture = over(picture, np.full_like(picture, 235), glare)
     glint = np.maximum(frame - np.roll(frame, 1, axis=0), 0)
-    plastic = np.float32(_FRAME_COLOURS[rng.integers(len(_FRAME_COLOURS))]) + tinted(glint, (90, 90, 90))
+    plastic = np.array(_FRAME_COLOURS[rng.integers(len(_FRAME_COLOURS))], np.float32) + tinted(
+        glint, (90, 90, 90)
+    )
     return over(picture, plastic, frame)
