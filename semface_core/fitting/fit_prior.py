@@ -137,16 +137,23 @@ def fit_hindrance(
     sitters = ~corpus.of_kind("lfw")
     shares = prior.circumstances(corpus.photos, blocks, fitted)[1]
     signs = prior.hindrances(corpus.photos, shares, fitted)[sitters][:, MEASURED_COLUMNS]
-    wanted, variance = truth[corpus.photos["person"][sitters]], shares[sitters] @ fitted["expert_variances"]
+    wanted = truth[corpus.photos["person"][sitters]]
 
     def discounted(weights: Floats) -> tuple[Floats, Floats]:
+        variance = shares[sitters] @ fitted["expert_variances"]
         return prior.discount(held_out[sitters], variance, signs @ weights)
 
     def surprise(weights: Floats) -> float:
         mean, widened = discounted(weights)
         return float(np.mean((mean - wanted) ** 2 / widened + np.log(widened)))
 
-    fitted["hindrance"] = optimize.minimize(surprise, np.ones(4), bounds=[(0.1, 20)] * 4).x
+    clean = corpus.of_kind(*VIEWS)[sitters]
+    for _ in range(2):
+        fitted["hindrance"] = optimize.minimize(surprise, np.ones(4), bounds=[(0.1, 20)] * 4).x
+        mean, widened = discounted(fitted["hindrance"])
+        # A few large errors inflate a variance, so scale it until 90% intervals cover 90%.
+        factor = np.quantile(((mean - wanted) ** 2 / widened)[clean], 0.9) / stats.chi2.ppf(0.9, 1)
+        fitted["expert_variances"][:-1] *= factor
     mean, widened = discounted(fitted["hindrance"])
     print("Sitters left out of the fit: photos, mean Spearman correlation, mean sd, cover of 90% intervals")
     for kind in KINDS[:-1]:

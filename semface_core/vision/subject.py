@@ -1,18 +1,24 @@
 """Decide whose photo this is."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from semface_core.errors import RefusedInputError
 from semface_core.types import Floats, Image
-from semface_core.vision.detector import Detection, Detector, merge, windows
+from semface_core.vision import geometry
+from semface_core.vision.detector import Detector, Window, merge, windows
 from semface_core.vision.geometry import Mesh
 from semface_core.vision.landmarker import MIN_PRESENCE, Landmarker
+from semface_core.vision.warping import warp
 
 MIN_PUPIL_DISTANCE = 12
 RIVAL_SHARE = 0.62
 """A second face this large beside the first leaves the subject in doubt."""
 EDGE_SHARE = 0.3
 """What is left of the size of a head that the photo's edge cuts, beside a face at the centre."""
+SURE = 1 - 6e-6
+"""The landmarker puts an upright mesh on an upside-down face too, but is less sure of it than this."""
 
 # The detector is lenient, because the landmarker then checks each face.
 _detector, landmarker = Detector(min_score=0.25), Landmarker()
@@ -21,14 +27,11 @@ _detector, landmarker = Detector(min_score=0.25), Landmarker()
 def find_subject(image: Image) -> Mesh:
     """The one face that the photo is of. Small bystanders and those at its edge are passed over."""
     height, width = image.shape[:2]
-    side = max(height, width)
-    # The detector overlooks a face that fills the frame, so it also looks from further back.
-    whole = [((width - zoom * side) / 2, (height - zoom * side) / 2, zoom * side) for zoom in (1, 1.8)]
-    for areas in (whole, windows(width, height, side / 64)):
-        found = merge([face for area in areas for face in _detector.scan(image, area)])
-        if faces := _contenders(image, found):
-            break
-    else:
+    faces = _in_whole(image)
+    if not any(map(_is_upright, faces)):
+        faces = _in_turned(image) or faces
+    faces = faces or _in_windows(image, windows(width, height, max(height, width) / 64))
+    if not faces:
         raise RefusedInputError("No face was found in the photo.")
     if len(faces) > 1:
         count = "two" if len(faces) == 2 else len(faces)
@@ -41,8 +44,34 @@ def find_subject(image: Image) -> Mesh:
     return faces[0]
 
 
-def _contenders(image: Image, found: list[Detection]) -> list[Mesh]:
-    """The faces that are prominent enough to be the subject."""
+def _is_upright(mesh: Mesh) -> bool:
+    return mesh.presence > SURE and abs(mesh.pose[2]) < 45
+
+
+def _in_whole(image: Image) -> list[Mesh]:
+    """The detector overlooks a face that fills the frame, so it also looks from further back."""
+    height, width = image.shape[:2]
+    sides = [zoom * max(height, width) for zoom in (1, 1.8)]
+    return _in_windows(image, [((width - side) / 2, (height - side) / 2, side) for side in sides])
+
+
+def _in_turned(image: Image) -> list[Mesh]:
+    """For scans that lie on their side or head with no tag to say so."""
+    height, width = image.shape[:2]
+    scale = min(1, 1000 / max(height, width))
+    for turns in (1, 2, 3):
+        columns, rows = (round(scale * side) for side in ((height, width) if turns % 2 else (width, height)))
+        middle = np.array([width - 1, height - 1]) / 2
+        matrix = geometry.frame(middle, turns * np.pi / 2, scale, ((columns - 1) / 2, (rows - 1) / 2))
+        faces = _in_whole(warp(image, matrix, max(columns, 1), max(rows, 1)))
+        if any(map(_is_upright, faces)):
+            return [face.moved(geometry.invert(matrix)) for face in faces]
+    return []
+
+
+def _in_windows(image: Image, areas: Iterable[Window]) -> list[Mesh]:
+    """The faces there that are prominent enough to be the subject."""
+    found = merge([face for area in areas for face in _detector.scan(image, area)])
     faces: list[Mesh] = []
     for detection in sorted(found, key=lambda face: -face.size):
         if faces and detection.size < EDGE_SHARE * RIVAL_SHARE * _size(faces[0]):

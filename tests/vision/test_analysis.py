@@ -89,6 +89,13 @@ def test_comparable_faces_are_refused(places):
         find_subject(scene(600, 400, *((n, 0.5, (x, 180)) for n, x in enumerate(places))))
 
 
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_photo_on_its_side_or_head_gives_the_same_portrait(turns):
+    image = scene(600, 400, (2, 0.7, (300, 180)))
+    upright, turned = analyse_photos(encode_jpeg(np.rot90(image, k)) for k in (0, turns))
+    assert np.abs(turned.portrait.astype(int) - upright.portrait).mean() < 4
+
+
 def test_a_distant_face_in_a_large_photo_is_found():
     mesh = find_subject(scene(4000, 3000, (0, 0.4, (3100, 700))))
     assert mesh.eyes.mean(axis=0)[:2] == pytest.approx((3100, 700), abs=5)
