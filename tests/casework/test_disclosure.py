@@ -10,6 +10,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 from django.urls import reverse
 
+from aggregation import lookups
 from aggregation.models import Lookup
 from labelling.crowd.models import Worker
 from labelling.training import fitting, publishing, snapshots
@@ -25,6 +26,7 @@ from semface_core import arrays
 from semface_site.dashboard.disclosure import error_rates
 from semface_site.dashboard.protection.erasure import erase
 from semface_site.dashboard.protection.people import SubjectPerson, WitnessPerson
+from tests.aggregation.footage import analysed_video
 from tests.casework.support import files_in, review_twice, video_with_people, zipped
 from tests.interviews.support import ACCOUNT, respondent, sealed_interview
 
@@ -117,6 +119,26 @@ def test_a_bundle_holds_the_whole_record(casework_gallery, case, investigator, c
         assert words in report
     assert "identified" not in report
     assert [row["result"] for row in replay(files)[0]] == ["same"] * 3
+
+
+def test_video_searches_are_reviewed_disclosed_and_replayed_like_any_other(
+    casework_gallery, case, interview, investigator, download, replay, run_jobs, client_of
+):
+    video = analysed_video(investigator, case=case)
+    for kind in ("identity", "signature"):
+        lookups.look_up(video.people.get(number=1), gallery=casework_gallery, kind=kind, by=investigator)
+    lookups.rank_people(video, interview=interview, by=investigator)
+    run_jobs()
+    by_identity = case.searches.get(kind="identity")
+    assert by_identity.candidates.first().subject.name == "person-02"
+    page = client_of(investigator).get(reverse("reviews:candidate", args=[by_identity.pk, 1])).text
+    assert "In the video" in page
+
+    files = download()
+    assert "person-02" not in page + files["case.json"].decode()
+    assert "Its people, ranked by interview" in files["report.html"].decode()
+    assert json.loads(files["case.json"])["videos"][0]["lookups"][2]["standings"]
+    assert [row["result"] for row in replay(files)[0]] == ["same", "same"]
 
 
 def test_a_redacted_copy_keeps_only_the_lead(
