@@ -19,6 +19,9 @@ def web_server(bind: str, *, processes: int, threads: int = WEB_THREADS) -> list
 def worker(name: str, queues: Sequence[str], *, concurrency: int) -> list[str]:
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     options = ["--hostname", f"{name}@%h", "--queues", ",".join(queues), "--concurrency", str(concurrency)]
+    if not settings.CELERY_BROKER_URL.startswith("redis"):
+        # Without Redis's event loop, a forking pool hangs for good when one of its idle processes is killed.
+        options += ["--pool", "solo"]
     return [sys.executable, "-m", "celery", "--quiet", "--app", "semface_site", "worker", *options, *alone]
 
 

@@ -25,8 +25,8 @@ DEFAULT_PORT = 8000
 STOP_SECONDS = 3
 WATCH_SECONDS = 1
 
-# Two workers, so that a long video or enrolment never delays a retrain or an Elo update.
-WORKERS = {"prompt": (Queue.QUICK, Queue.TRAINING), "patient": (Queue.BULK, Queue.VIDEO)}
+# Each does one job at a time. With two for bulk work, a long evaluation does not hold up an enrolment.
+WORKERS = {**{queue: queue for queue in Queue.values}, "bulk2": Queue.BULK.value}
 
 
 class Child:
@@ -71,8 +71,8 @@ def serve(port: int, announce: Callable[[str], None]) -> None:
     try:
         web = processes.web_server(f"fd://{listener.fileno()}", processes=2)
         children.append(Child("web server", web, pass_fds=(listener.fileno(),)))
-        for name, queues in WORKERS.items():
-            children.append(Child(f"{name} worker", processes.worker(name, queues, concurrency=2)))
+        for name, queue in WORKERS.items():
+            children.append(Child(f"{name} worker", processes.worker(name, [queue], concurrency=1)))
         announce(f"http://{HOST}:{listener.getsockname()[1]}/")
         while True:
             time.sleep(WATCH_SECONDS)

@@ -91,5 +91,10 @@ class Installation:
             self.kill(name)
 
 
+def children_of(pid):
+    """On Linux."""
+    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
 def wait_until_healthy(api, path="/health/all/"):
     wait_for(lambda: api.get(path).ok, ignoring=requests.ConnectionError)

@@ -8,8 +8,8 @@ import re
 import signal
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -18,7 +18,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from semface_core.attributes import KEYS
 from tests import needs, services, support
-from tests.installation import Api, Installation, wait_until_healthy
+from tests.installation import Api, Installation, children_of, wait_until_healthy
 from tests.services import wait_for
 
 pytestmark = pytest.mark.services
@@ -123,13 +123,15 @@ def test_a_backup_can_be_checked_without_semface(embedded):
 
 def test_serve_restarts_what_dies_and_leaves_nothing_if_killed_itself(embedded):
     serve = embedded.site.processes["serve"]
-    children = Path(f"/proc/{serve.pid}/task/{serve.pid}/children")
-    if not children.exists():
-        needs.lacking("this system does not list a process's children in /proc")
-    web_server = int(children.read_text().split()[0])
+    if sys.platform != "linux":
+        needs.lacking("processes are found through Linux's /proc")
+    web_server, _quick, training, *_others = children_of(serve.pid)
     os.killpg(web_server, signal.SIGKILL)
+    # Whichever process would run the next job.
+    for process in children_of(training) or [training]:
+        os.kill(process, signal.SIGKILL)
     wait_until_healthy(embedded.api)
-    assert "web server stopped" in embedded.site.log("serve")
+    embedded.api.finish(embedded.api.call("POST", f"galleries/{embedded.gallery_id}/runs/"))
 
     def port_is_closed():
         try:

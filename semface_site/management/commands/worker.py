@@ -14,7 +14,12 @@ class Command(SemFaceCommand):
         parser.add_argument(
             "--queues", nargs="+", choices=Queue.values, default=Queue.values, help="Default: all of them."
         )
-        parser.add_argument("--concurrency", type=int, default=2, help="Jobs at once. Default: %(default)s.")
+        parser.add_argument(
+            "--concurrency",
+            type=int,
+            default=2,
+            help="Jobs at once. Default: %(default)s. Without Redis, always 1.",
+        )
         parser.add_argument("--name", help="As the dashboard shows it. Default: its queues and process id.")
 
     def handle(self, *args: Any, **options: Any) -> None:
