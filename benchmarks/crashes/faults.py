@@ -4,6 +4,7 @@ import os
 import random
 import shutil
 import signal
+import subprocess
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,14 +14,10 @@ from django.db import connection
 
 from benchmarks.crashes.work import request_sent
 from records.jobs.models import Job
-from tests.installation import Installation
+from tests.installation import Installation, children_of
 from tests.services import Redis, free_port, wait_for
 
 AIM_SECONDS = 5
-
-
-def children_of(pid: int) -> list[int]:
-    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
 class Saboteur:
@@ -36,7 +33,7 @@ class Saboteur:
         return common | ({"redis": self.kill_redis} if self.redis else {"everything": self.kill_everything})
 
     def kill_web(self, queue: str) -> None:
-        web_server = self._child_with("gunicorn")
+        [web_server] = self._children_with("gunicorn")
         # Most of the time it is idle, and a kill would prove nothing.
         request_sent.clear()
         request_sent.wait(AIM_SECONDS)
@@ -44,15 +41,17 @@ class Saboteur:
         os.killpg(web_server, signal.SIGKILL)
 
     def kill_worker(self, queue: str) -> None:
-        worker = self._child_with(queue)
+        workers = self._children_with(queue)
         with suppress(TimeoutError):
             wait_for(Job.objects.filter(queue=queue, state=Job.State.RUNNING).exists, AIM_SECONDS)
-        if self.rng.random() < 0.5:
-            os.killpg(worker, signal.SIGKILL)
-        else:
-            # As the kernel does when memory runs out.
-            for job_process in children_of(worker):
-                os.kill(job_process, signal.SIGKILL)
+        # On Redis a worker forks, and when memory runs out the kernel kills only the process with the job.
+        spares_parent = self.redis and self.rng.random() < 0.5
+        for worker in workers:
+            if spares_parent:
+                for job_process in children_of(worker):
+                    os.kill(job_process, signal.SIGKILL)
+            else:
+                os.killpg(worker, signal.SIGKILL)
 
     def kill_everything(self, queue: str) -> None:
         serve = self.site.processes["serve"].pid
@@ -73,21 +72,19 @@ class Saboteur:
         if connection.vendor == "sqlite":
             # Otherwise the log's spare room would hide a short spell of full disk from SQLite.
             connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        # A little room, so that some write is cut off in the middle.
-        room, filler = self.rng.randrange(100_000), self.site.home / "filler"
-        with filler.open("wb") as file:
-            while (size := shutil.disk_usage(self.site.home).free - room) > 0:
-                with suppress(OSError):
-                    os.posix_fallocate(file.fileno(), 0, size)
-                    break
+        # The disk shrinks to its contents, and the little room left cuts some write off in the middle.
+        room, size = self.rng.randrange(100_000), shutil.disk_usage(self.site.home).total
+        wait_for(lambda: self._resize_disk(shutil.disk_usage(self.site.home).used + room))
         time.sleep(self.rng.uniform(1, 5))
-        filler.unlink()
+        self._resize_disk(size)
 
-    def _child_with(self, word: str) -> int:
-        def find() -> int | None:
+    def _resize_disk(self, size: int) -> bool:
+        command = ["mount", "-o", f"remount,size={size}", str(self.site.home)]
+        return subprocess.run(command, capture_output=True).returncode == 0
+
+    def _children_with(self, word: str) -> list[int]:
+        def find() -> list[int]:
             children = children_of(self.site.processes["serve"].pid)
-            commands = {pid: Path(f"/proc/{pid}/cmdline").read_text() for pid in children}
-            words = {pid: command.replace(",", "\0").split("\0") for pid, command in commands.items()}
-            return next((pid for pid in children if word in words[pid]), None)
+            return [pid for pid in children if word in Path(f"/proc/{pid}/cmdline").read_text().split("\0")]
 
         return wait_for(find, ignoring=FileNotFoundError)

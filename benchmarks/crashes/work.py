@@ -6,16 +6,17 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator
+from datetime import timedelta
 from typing import Any
 from urllib.parse import urlsplit
 
 import numpy as np
 import requests
-from django.db.models import Q
 from django.utils import timezone
 
 from aggregation.models import Video
-from labelling.crowd.models import Assignment, Worker
+from labelling.crowd.labels import labels_fingerprint
+from labelling.crowd.models import Assignment, RatingUpdate, Worker
 from labelling.training import snapshots
 from records.gallery.enrolment import encode_jpeg
 from records.gallery.models import Gallery
@@ -59,8 +60,8 @@ class Browser(Api):
 
 def wait_for_jobs() -> None:
     """All but the retrain that waits on its debounce."""
-    due = Q(run_after__lte=timezone.now()) | Q(attempt__gt=0) | ~Q(kind="retrain")
-    wait_for(lambda: not Job.objects.filter(due, state__in=Job.UNFINISHED).exists(), PATIENCE_SECONDS)
+    due = Job.objects.filter(state__in=Job.UNFINISHED, run_after__lt=timezone.now() + timedelta(hours=1))
+    wait_for(lambda: not due.exists(), PATIENCE_SECONDS)
 
 
 class Users:
@@ -123,9 +124,8 @@ class Users:
         due = answered.filter(kind=Assignment.Kind.PAIR).values_list(*label)
         if Counter(worker.comparisons.values_list(*label)) != Counter(due):
             yield "A worker's labels differ from their answers."
-        scale = self.gallery.scales.get(attribute=LABELLED)
-        if scale.labels + scale.unsure > self.gallery.comparisons.count():
-            yield "The ratings count a label twice."
+        if RatingUpdate.objects.get(gallery=self.gallery).fingerprint != labels_fingerprint(self.gallery):
+            yield "The ratings did not catch up with the labels."
 
     def retrain(self) -> Iterator[str]:
         worker = f"importer{next(self.numbers)}"
