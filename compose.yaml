@@ -33,13 +33,14 @@ services:
     command: worker --queues quick
   training:
     <<: *semface
-    command: worker --queues training --concurrency 1
+    command: worker --queues training
   bulk:
     <<: *semface
     command: worker --queues bulk
+    scale: 2
   video:
     <<: *semface
-    command: worker --queues video --concurrency 1
+    command: worker --queues video
 
   postgres:
     image: postgres:17

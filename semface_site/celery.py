@@ -8,8 +8,6 @@ from celery.signals import worker_process_init
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "semface_site.settings")
 # Celery's advice is to use an option that our commands lack, and its worry is pickle, which we refuse.
 warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
-# A job needs no broker once it has begun, so it should indeed go on when the connection is lost.
-warnings.filterwarnings("ignore", r"\s*In Celery 5.1 we introduced an optional breaking change")
 
 app = Celery("semface", include=["records.jobs.tasks"])
 app.config_from_object("django.conf:settings", namespace="CELERY")

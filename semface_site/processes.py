@@ -16,12 +16,23 @@ def web_server(bind: str, *, processes: int, threads: int = WEB_THREADS) -> list
     return [sys.executable, "-m", "gunicorn", "semface_site.wsgi", "--preload", *options, *quiet]
 
 
-def worker(name: str, queues: Sequence[str], *, concurrency: int) -> list[str]:
+def worker(name: str, queues: Sequence[str]) -> list[str]:
+    """One job at a time, without Celery's forking pool.
+
+    That pool can stop taking jobs for good: when an idle process of it is killed, or when Redis goes away
+    during a job.
+    """
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    options = ["--hostname", f"{name}@%h", "--queues", ",".join(queues), "--concurrency", str(concurrency)]
-    if not settings.CELERY_BROKER_URL.startswith("redis"):
-        # Without Redis's event loop, a forking pool hangs for good when one of its idle processes is killed.
-        options += ["--pool", "solo"]
+    options = [
+        "--hostname",
+        f"{name}@%h",
+        "--queues",
+        ",".join(queues),
+        "--pool",
+        "solo",
+        "--concurrency",
+        "1",
+    ]
     return [sys.executable, "-m", "celery", "--quiet", "--app", "semface_site", "worker", *options, *alone]
 
 

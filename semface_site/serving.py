@@ -72,7 +72,7 @@ def serve(port: int, announce: Callable[[str], None]) -> None:
         web = processes.web_server(f"fd://{listener.fileno()}", processes=2)
         children.append(Child("web server", web, pass_fds=(listener.fileno(),)))
         for name, queue in WORKERS.items():
-            children.append(Child(f"{name} worker", processes.worker(name, [queue], concurrency=1)))
+            children.append(Child(f"{name} worker", processes.worker(name, [queue])))
         announce(f"http://{HOST}:{listener.getsockname()[1]}/")
         while True:
             time.sleep(WATCH_SECONDS)

@@ -167,9 +167,8 @@ if environment.address("REDIS_URL", "redis", "rediss"):
     CELERY_BROKER_URL = environment.text("REDIS_URL")
     # A request must not wait for a Redis that is down: its job is stored, and the sweep sends it later.
     CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 5}
-    # Together these keep a busy worker from holding messages that an idle one could take.
+    # A busy worker holds no message that an idle one could take.
     CELERY_WORKER_PREFETCH_MULTIPLIER = 1
-    CELERY_TASK_ACKS_LATE = True
 else:
     CELERY_BROKER_URL = "filesystem://localhost"
     CELERY_BROKER_TRANSPORT = "semface_site.broker:Transport"
@@ -183,7 +182,8 @@ else:
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_WORKER_PROC_ALIVE_TIMEOUT = 60
+# It cancels nothing, as messages are acknowledged early. Celery warns at each lost connection without it.
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 

@@ -44,14 +44,8 @@ class Saboteur:
         workers = self._children_with(queue)
         with suppress(TimeoutError):
             wait_for(Job.objects.filter(queue=queue, state=Job.State.RUNNING).exists, AIM_SECONDS)
-        # On Redis a worker forks, and when memory runs out the kernel kills only the process with the job.
-        spares_parent = self.redis and self.rng.random() < 0.5
         for worker in workers:
-            if spares_parent:
-                for job_process in children_of(worker):
-                    os.kill(job_process, signal.SIGKILL)
-            else:
-                os.killpg(worker, signal.SIGKILL)
+            os.killpg(worker, signal.SIGKILL)
 
     def kill_everything(self, queue: str) -> None:
         serve = self.site.processes["serve"].pid

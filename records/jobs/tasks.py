@@ -2,7 +2,6 @@
 
 import itertools
 import logging
-import os
 import threading
 import time
 from typing import Any
@@ -33,25 +32,17 @@ def run_job(job_id: str) -> None:
 @worker_ready.connect
 def _start_sweeping(sender: Any, **_signal: Any) -> None:
     queues = sorted(queue.name for queue in sender.task_consumer.queues)
-    # This process forks the pool's children. One that inherited an open SQLite connection would believe
-    # that it held the connection's locks, so a fork waits for the sweep to close it.
-    sweeping = threading.Lock()
-    os.register_at_fork(
-        before=sweeping.acquire, after_in_parent=sweeping.release, after_in_child=sweeping.release
-    )
-    threading.Thread(target=_sweep_forever, args=(sender.hostname, queues, sweeping), daemon=True).start()
+    threading.Thread(target=_sweep_forever, args=(sender.hostname, queues), daemon=True).start()
 
 
-def _sweep_forever(worker_name: str, queues: list[str], sweeping: threading.Lock) -> None:
+def _sweep_forever(worker_name: str, queues: list[str]) -> None:
     for turn in itertools.count():
-        with sweeping:
-            try:
-                if turn % SWEEPS_PER_SCHEDULE_CHECK == 0:
-                    sweep.report_alive(worker_name, queues)
-                    sweep.queue_scheduled_jobs()
-                sweep.sweep()
-            except Exception:
-                logger.exception("The sweep failed and will run again")
-            finally:
-                connection.close()
+        try:
+            if turn % SWEEPS_PER_SCHEDULE_CHECK == 0:
+                sweep.report_alive(worker_name, queues)
+                sweep.queue_scheduled_jobs()
+            sweep.sweep()
+        except Exception:
+            logger.exception("The sweep failed and will run again")
+            connection.close()
         time.sleep(SWEEP_SECONDS)

@@ -212,7 +212,7 @@ def test_two_web_processes_and_two_workers_share_one_load(embedded, deployed):
     redis.start()
 
     for name in ("worker1", "worker2"):
-        site.start(name, "worker", "--concurrency", 1, "--name", name)
+        site.start(name, "worker", "--name", name)
     jobs += [enrol(api, gallery_id, [number]) for api, number in zip(apis, newcomers[2:], strict=True)]
     for job in jobs:
         apis[0].finish(job)

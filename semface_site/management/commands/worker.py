@@ -8,20 +8,14 @@ from semface_site import processes
 
 
 class Command(SemFaceCommand):
-    help = "Runs a Celery worker. Any number may share the queues."
+    help = "Runs a Celery worker, which does one job at a time. Any number may share the queues."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
             "--queues", nargs="+", choices=Queue.values, default=Queue.values, help="Default: all of them."
         )
-        parser.add_argument(
-            "--concurrency",
-            type=int,
-            default=2,
-            help="Jobs at once. Default: %(default)s. Without Redis, always 1.",
-        )
         parser.add_argument("--name", help="As the dashboard shows it. Default: its queues and process id.")
 
     def handle(self, *args: Any, **options: Any) -> None:
         name = options["name"] or "-".join([*options["queues"], str(os.getpid())])
-        processes.become(processes.worker(name, options["queues"], concurrency=options["concurrency"]))
+        processes.become(processes.worker(name, options["queues"]))
