@@ -100,12 +100,27 @@ def presence(gallery: str) -> list[list[str]]:
     return rows
 
 
+def by_group(result: Result, truth: pd.DataFrame, reported: pd.DataFrame) -> list[list[str]]:
+    reported = reported.loc[result.rating.index]
+    errors = (result.rating[truth.columns] - truth.loc[result.rating.index]).abs().mean(axis=1)
+    rows = []
+    for column in ("face_gender", "face_eth"):
+        for group, people in reported.groupby(column).groups.items():
+            error, found = errors[people].to_numpy(), (result.ranks.loc[people] <= 5).mean(axis=1).to_numpy()
+            cells = [
+                interval(lambda draw, values=values: values[draw].mean(), len(people), digits)
+                for values, digits in ((error, 2), (100 * found, 0))
+            ]
+            rows.append([group.replace("_", " "), str(len(people)), *cells])
+    return rows
+
+
 def show(header: list[str], rows: list[list[str]]) -> None:
     print(*("| " + " | ".join(row) + " |" for row in [header, ["---"] * len(header), *rows]), "", sep="\n")
 
 
 def measure(data: Path, names: list[str]) -> None:
-    accuracy, covers, present, by_attribute = [], [], [], {}
+    accuracy, covers, present, groups, by_attribute = [], [], [], [], {}
     for name in names:
         gallery, bench = name.replace("/", "-"), (data / "bench" / name).parent
         truth, cut = pd.read_csv(bench / "truth.csv", index_col="subject"), 10 if bench.name == "omi" else 5
@@ -120,10 +135,14 @@ def measure(data: Path, names: list[str]) -> None:
         covers += [
             [name, method, *cover(result, truth)] for method, result in results.items() if "bayes" in method
         ]
+        if name == GALLERIES[0]:
+            reported = pd.read_csv(data / "london/self_reported.csv", index_col="subject")
+            groups = by_group(results["`bayes`"], truth, reported)
         rating = results["`bayes`"].rating[truth.columns]
         by_attribute[name] = pd.Series(correlations(rating, truth.loc[rating.index]), truth.columns)
     show(["Gallery", "Method", "Correlation", "Rank-1, %", "Rank-5 (omi: rank-10), %"], accuracy)
     show(["Gallery", "Method", "Truth inside the 90% interval, %", "Mean sd"], covers)
+    show(["Self-reported group", "Targets", "Mean error, sd", "Rank-5, %"], groups)
     show(["Attribute", "Photos with / without", "AUC"], present)
     table = pd.DataFrame(by_attribute).map("{:.2f}".format, na_action="ignore").fillna("")
     show(["Attribute", *table.columns], [[f"`{key}`", *row] for key, row in table.iterrows()])

@@ -50,6 +50,11 @@ def bare_models(folder: Path) -> None:
         list(pool.map(run_batch, range(len(paths) // analysis.BATCH)))
 
 
+def clocks() -> dict[str, float]:
+    times = os.times()
+    return {"wall": time.perf_counter(), "CPU": times.children_user + times.children_system}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data")
@@ -67,16 +72,16 @@ def main() -> None:
         os.environ["SEMFACE_HOME"] = str(Path(scratch, "home"))
         semface("migrate")
         for repeat in range(options.repeats):
-            started = time.perf_counter()
-            subprocess.run(
-                [sys.executable, "-m", __spec__.name, "--bare", folder], check=True, capture_output=True
-            )
-            bare = time.perf_counter() - started
+            started = clocks()
+            command = [sys.executable, "-m", __spec__.name, "--bare", folder]
+            subprocess.run(command, check=True, capture_output=True)
+            between = clocks()
             semface("enrol", f"gallery-{repeat}", folder, "--role", "reference")
-            whole = time.perf_counter() - started - bare
-            print(
-                f"{options.photos} photos: models {bare:.1f} s, enrol {whole:.1f} s, ratio {whole / bare:.2f}"
-            )
+            for clock, end in clocks().items():
+                bare, whole = between[clock] - started[clock], end - between[clock]
+                print(
+                    f"{clock}: models {bare:.1f} s, enrol {whole:.1f} s, ratio {whole / bare:.2f}", flush=True
+                )
 
 
 if __name__ == "__main__":
