@@ -10,7 +10,6 @@ from labelling.crowd.bulk import integer_columns
 from labelling.crowd.models import Worker
 from records.gallery.models import Gallery
 from semface_core.attributes import KEYS
-from semface_core.ratings.reliability import weighted
 from semface_core.types import Comparisons, Ints
 
 
@@ -24,6 +23,9 @@ class StoredLabels:
     ids: dict[str, Ints]
 
     def weighted(self) -> dict[str, Comparisons]:
+        # Imported late: it brings in SciPy, which every command would wait for.
+        from semface_core.ratings.reliability import weighted
+
         weights = np.array([worker.weight for worker in self.workers])
         return {key: weighted(labels, weights) for key, labels in self.by_attribute.items()}
 

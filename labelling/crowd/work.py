@@ -1,14 +1,11 @@
 """A worker's batches and answers. Each function locks the worker, so their requests run one by one."""
 
-import fcntl
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from django.conf import settings
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
@@ -49,23 +46,13 @@ class Position:
     pairs: Sequence[Assignment] = ()
 
 
-@contextmanager
-def _in_turn() -> Iterator[None]:
-    """A transaction. SQLite's writers poll with ever longer sleeps, so workers queue on a file lock."""
-    with ExitStack() as stack:
-        if connection.vendor == "sqlite" and not connection.in_atomic_block:
-            fcntl.flock(stack.enter_context((settings.HOME / "answers.lock").open("w")), fcntl.LOCK_EX)
-        with transaction.atomic():
-            yield
-
-
-@_in_turn()
+@transaction.atomic
 def resume(key: str) -> Position:
     worker, study = _locked(key)
     return _advance(worker, study, _unanswered(worker))
 
 
-@_in_turn()
+@transaction.atomic
 def answer(key: str, assignment_id: int, outcome: int) -> Position:
     """Store an answer to a pair that the worker's page holds. Any other, such as a repeat, is ignored."""
     worker, study = _locked(key)
@@ -82,7 +69,7 @@ def answer(key: str, assignment_id: int, outcome: int) -> Position:
     return position
 
 
-@_in_turn()
+@transaction.atomic
 def start_batch(key: str) -> Position:
     worker, study = _locked(key)
     if worker.answered == worker.goal and _may_take_more(worker, study):
@@ -91,7 +78,7 @@ def start_batch(key: str) -> Position:
     return _advance(worker, study, _unanswered(worker))
 
 
-@_in_turn()
+@transaction.atomic
 def stop(key: str) -> None:
     """Give back the rest of the batch."""
     worker, _study = _locked(key)
