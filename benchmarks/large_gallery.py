@@ -6,15 +6,18 @@ import numpy as np
 from django.core.files.base import ContentFile
 from django.db import transaction
 from django.utils import timezone
+from scipy.stats import zscore
 
 from labelling.crowd.importing import store_simulated
+from labelling.training import snapshots
 from records.accounts import audit
 from records.accounts.models import AuditEvent, AuditHead
 from records.files import read_stored
 from records.gallery.galleries import next_revision
 from records.gallery.models import Embedding, Gallery, Measurement, Photo, Subject
+from records.gallery.vectors import subject_features
 from semface_core import arrays
-from semface_core.attributes import FACIAL_KEYS
+from semface_core.attributes import COLUMN, FACIAL_KEYS
 from semface_core.ratings import simulate
 from semface_core.vision.packs import unit
 
@@ -65,8 +68,10 @@ def add_subjects(gallery: Gallery, count: int, rng: np.random.Generator) -> None
 
 
 def add_labels(subject_ids: list[int], gallery: Gallery, count: int, rng: np.random.Generator) -> None:
+    """Simulated workers, whose truth is what the published run makes of each face."""
+    truth = snapshots.rate(snapshots.published(gallery).run, subject_features(subject_ids)).mean
     each = count // len(FACIAL_KEYS)
-    labels = {key: simulate.comparisons(rng.normal(size=len(subject_ids)), each, rng) for key in FACIAL_KEYS}
+    labels = {key: simulate.comparisons(zscore(truth[:, COLUMN[key]]), each, rng) for key in FACIAL_KEYS}
     store_simulated(gallery, subject_ids, labels)
 
 

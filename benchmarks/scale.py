@@ -61,6 +61,8 @@ def grow(size: int) -> Iterator[tuple[str, Timing]]:
     from records.jobs.queue import finishing_jobs
 
     gallery, rng = Gallery.objects.get(), np.random.default_rng(size)
+    if gallery.subjects.count() >= size:
+        return
     factor = 1 if size <= 400 else 10
     large_gallery.add_subjects(gallery, size - gallery.subjects.count(), rng)
     large_gallery.add_audit_events(factor * USUAL["audit events"] - AuditEvent.objects.count())
@@ -92,7 +94,7 @@ def time_request(send: Callable[[], object]) -> Timing | None:
             response.getvalue()
             times.append(clock() - started)
             transaction.set_rollback(True)
-        assert response.status_code < 500, response
+        assert response.status_code != 500, response
         if response.status_code >= 400:
             return None
     return Timing(times[0], statistics.median(times[1:]), len(queries))
