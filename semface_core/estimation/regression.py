@@ -60,7 +60,7 @@ def _most_probable_variances(
         inverse, log_determinant = _inverse((variances @ flat).reshape(kernels[0].shape) + np.diag(noise))
         alpha = inverse @ target
         gradient = flat @ (inverse - np.outer(alpha, alpha)).ravel() * variances * spread
-        return (target @ alpha + log_determinant + steps @ steps) / 2, gradient / 2 + steps
+        return float(target @ alpha + log_determinant + steps @ steps) / 2, gradient / 2 + steps
 
     found = optimize.minimize(
         loss, np.zeros(len(usual)), jac=True, method="L-BFGS-B", bounds=[(-4, 4)] * len(usual), tol=1e-4

@@ -25,7 +25,7 @@ SITTER_FOLDS = 17
 
 def fit_axes(corpus: Corpus) -> dict[str, Floats]:
     """Principal axes on LFW, partly whitened so that lighting and pose do not drown the rest."""
-    fitted = {}
+    fitted: dict[str, Floats] = {}
     for name, block in prior.raw_blocks(corpus.photos).items():
         found = PCA(AXES.get(name, APPEARANCE_AXES), svd_solver="covariance_eigh")
         deviations = np.sqrt(found.fit(block[corpus.of_kind("lfw")]).explained_variance_)
@@ -79,9 +79,9 @@ def fit_measured(corpus: Corpus, blocks: Arrays, truth: Floats, fitted: dict[str
     weight = usable / (1 + 0.7 * conditions[:, 0] + 4 * conditions[:, 3] + conditions[:, 4] ** 2)
     both = np.hstack([conditions, raw])
     usual, others = other_photos(both, person, weight)
-    within = np.split(both - usual, [conditions.shape[1]], axis=1)
+    changes, effects = np.split(both - usual, [conditions.shape[1]], axis=1)
     pairs = usable * others / (others + 1)
-    fitted["distortion"] = ridge(*within, pairs, 1)[:-1].reshape(-1, *scales.shape)
+    fitted["distortion"] = ridge(changes, effects, pairs, 1)[:-1].reshape(-1, *scales.shape)
 
     measures = prior.corrected_measures(photos, conditions, fitted)
     own = measures[:, :2].mean(axis=1)

@@ -42,11 +42,9 @@ class Embedder:
     def __init__(self, pack: str) -> None:
         self.pack = pack
         self.model_id = packs.identity_model_id(pack)
-        self.size, self._points, self._template = (
-            (150, _DLIB_POINTS, _DLIB_TEMPLATE)
-            if pack == "base"
-            else (112, _ARCFACE_POINTS, _ARCFACE_TEMPLATE)
-        )
+        self.size = 150 if pack == "base" else 112
+        self._points = _DLIB_POINTS if pack == "base" else _ARCFACE_POINTS
+        self._template: Floats = _DLIB_TEMPLATE if pack == "base" else _ARCFACE_TEMPLATE
         self._network: Network | None = None
         self._loading = threading.Lock()
 

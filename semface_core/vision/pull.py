@@ -86,7 +86,7 @@ def _extract(archive: Path, member: str, target: Path) -> Path:
         target.write_bytes(zipfile.Path(archive, member).read_bytes())
     else:
         with tarfile.open(archive) as tar, target.open("wb") as out:
-            shutil.copyfileobj(tar.extractfile(member), out)  # type: ignore[misc]
+            shutil.copyfileobj(tar.extractfile(member), out)  # type: ignore[arg-type]
     return target
 
 
@@ -102,7 +102,7 @@ def _finder() -> PackageFinder:
     session.auth = MultiDomainBasicAuth(prompting=False, index_urls=indexes)
     # Only data is read from the wheel, so one platform's serves all.
     return PackageFinder(
-        session,
+        session,  # type: ignore[arg-type]
         index_urls=indexes,
         find_links=options.get("find-links", "").split(),
         trusted_hosts=trusted,
