@@ -24,6 +24,7 @@ from retrieval.reviews import reviews
 from retrieval.searches.searches import Origin, store_identity_search
 from semface_core import arrays
 from semface_site.dashboard.disclosure import error_rates
+from semface_site.dashboard.disclosure.templatetags.disclosure import markdown
 from semface_site.dashboard.protection.erasure import erase
 from semface_site.dashboard.protection.people import SubjectPerson, WitnessPerson
 from tests.aggregation.footage import analysed_video
@@ -260,3 +261,7 @@ def test_error_rates_are_quoted_and_never_made_up(search, download, settings, tm
     (pages / "a.md").write_text(f"Speed\n<!-- disclosure: witness -->\n{table}\n<!-- /disclosure -->\n")
     assert error_rates.published("witness") == [{"source": "docs/benchmarks/a.md", "markdown": table}]
     assert b"<td>61% &lt;i&gt;</td>" in download()["report.html"]
+
+
+def test_the_published_error_rates_of_witness_searches_are_marked_for_quoting():
+    assert any("<table>" in markdown(each["markdown"]) for each in error_rates.published("witness"))
