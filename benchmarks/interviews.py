@@ -7,8 +7,8 @@ import pandas as pd
 
 from benchmarks.witnesses import Bench, installation, options, percent, show
 from semface_core.attributes import COLUMN, KEYS
-from semface_core.search import evidence, interview
-from semface_core.search.probe import Probe
+from semface_core.search import evidence, interview, simulate
+from semface_core.search.probe import Noise, Probe
 
 RANDOM_FORMS = 5
 
@@ -96,10 +96,28 @@ def measure(bench: Bench) -> tuple[list[list[Any]], list[Any]]:
     ]
 
 
+def simulated_forms() -> None:
+    """One set of references gives one chosen form, whose rating errors are luck. Many sets average it."""
+    rng, noise, rows = np.random.default_rng(0), Noise.uniform(0.7, 0.5), []
+    for number in range(150):
+        correlation = simulate.correlation(rng)
+        values, references = simulate.gallery(rng, 50, 0.3, correlation)
+        chosen = interview.choose_form(references, noise, simulate.FACIAL)
+        for face in simulate.gallery(rng, 10, 0.3, correlation)[0]:
+            oracle = simulate.oracle(rng, face, values, noise)
+            probes = simulate.form(oracle, chosen), simulate.form(oracle, rng.permutation(50)[:10])
+            estimates = [evidence.from_answers(probe, references, noise).estimate() for probe in probes]
+            rows.append((number, *(np.nanmean((each.mean[0] - face) ** 2) for each in estimates)))
+    errors = pd.DataFrame(rows, columns=["set", "chosen", "random"]).set_index("set")
+    print(
+        "Simulated: less squared error, %:", percent((errors.random - errors.chosen) / errors.random.mean())
+    )
+
+
 def main() -> None:
     given = options(__doc__)
     with installation(given.home) as scratch:
-        measured = [measure(Bench(given.data, name, scratch)) for name in ("london", "omi")]
+        measured = [measure(Bench(given.data, name, scratch)) for name in given.galleries]
     header = [
         "Gallery",
         "Questions",
@@ -116,6 +134,7 @@ def main() -> None:
         "Rank-5 (omi: rank-10), points",
     ]
     show(header, [gains for _rows, gains in measured])
+    simulated_forms()
 
 
 if __name__ == "__main__":

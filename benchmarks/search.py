@@ -132,9 +132,9 @@ def wide_intervals() -> None:
 def main() -> None:
     given = options(__doc__)
     with installation(given.home) as scratch:
-        london, omi = (Bench(given.data, name, scratch) for name in ("london", "omi"))
-        wrong_memories(london)
-        show(OUTLOOK_HEADER, [outlook_row(bench.name, bench.outlooks()) for bench in (london, omi)])
+        benches = [Bench(given.data, name, scratch) for name in given.galleries]
+        wrong_memories(benches[0])
+        show(OUTLOOK_HEADER, [outlook_row(bench.name, bench.outlooks()) for bench in benches])
     simulated_outlooks()
     wide_intervals()
 

@@ -35,6 +35,7 @@ def options(description: str | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, nargs="?", default=DATA)
     parser.add_argument("--home", type=Path, help="Keep the enrolled galleries here between runs.")
+    parser.add_argument("--galleries", nargs="+", choices=("london", "omi"), default=["london"])
     return parser.parse_args()
 
 
@@ -52,8 +53,7 @@ class Bench:
 
         self.name, self.folder, self._scratch = name, data / "bench" / name, scratch
         self.cut = 10 if name == "omi" else 5
-        if not Gallery.objects.filter(name=name).exists():
-            semface("enrol", name, self.folder / "faces.csv")
+        semface("enrol", name, self.folder / "faces.csv")
         semface("import_comparisons", name, self.folder / "comparisons.csv")
         semface("retrain", name)
         self.gallery = Gallery.objects.get(name=name)
