@@ -54,14 +54,14 @@ def ledger(study: Study, *, releasing: Worker | None = None, uncounted: int = 0)
     live, unanswered = Q(lease_until__gt=timezone.now()), F("quota") - F("answered")
     holding = others.filter(live, quota__gt=F("answered"))
     # One statement sees one moment. Answers are counted from the pace, which outlives an erased worker.
-    totals = {
-        "answered": _total(study.pace.all(), Sum("answers")),
-        "leased": _total(holding, Sum(unanswered)),
-        "on_idle_pages": _total(others.filter(~live, shown_through__gt=0), Sum(Least(unanswered, WINDOW))),
-        "working": _total(holding, Count("pk")),
-    }
-    counts = Study.objects.filter(pk=study.pk).values(**totals).get()
-    return Ledger(study, **counts | {"answered": counts["answered"] + uncounted})
+    totals = [
+        _total(study.pace.all(), Sum("answers")),
+        _total(holding, Sum(unanswered)),
+        _total(others.filter(~live, shown_through__gt=0), Sum(Least(unanswered, WINDOW))),
+        _total(holding, Count("pk")),
+    ]
+    answered, *others_hold = Study.objects.filter(pk=study.pk).values_list(*totals).get()
+    return Ledger(study, answered + uncounted, *others_hold)
 
 
 def _total(rows: QuerySet[Any], aggregate: Aggregate) -> Coalesce:
