@@ -28,7 +28,7 @@ def open_zip(file: IO[bytes], name: str, *, max_files: int, max_bytes: int) -> z
     # The record at a zip's end may carry a comment of 64 KiB.
     reader = _BoundedReads(file, max_files * DIRECTORY_BYTES_PER_FILE + 2**17, too_many)
     try:
-        archive = zipfile.ZipFile(reader)  # type: ignore[call-overload]
+        archive = zipfile.ZipFile(reader)
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
         raise RefusedInputError(f"{name} is not a zip or xlsx file, or it is cut short.") from error
     reader.refusal = ""
