@@ -35,7 +35,7 @@ def options(description: str | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, nargs="?", default=DATA)
     parser.add_argument("--home", type=Path, help="Keep the enrolled galleries here between runs.")
-    parser.add_argument("--galleries", nargs="+", choices=("london", "omi"), default=["london"])
+    parser.add_argument("--galleries", nargs="+", choices=("london", "omi"), default=["london", "omi"])
     return parser.parse_args()
 
 
