@@ -192,7 +192,7 @@ def time_commands(folder: Path) -> Iterator[tuple[str, Timing]]:
         encode_jpeg(synthetic.sample_faces(1, np.random.default_rng())[0].image)
     )
     commands = {
-        "`retrain`, nothing new": ("retrain", gallery.name),
+        "`retrain`, after a few more labels": ("retrain", gallery.name),
         "`rank`, one witness": ("rank", gallery.name, folder / "answers.csv", "--top", 100),
         "`replay_interviews`, one witness": (
             *("replay_interviews", gallery.name, folder / "oracle.csv"),
