@@ -16,7 +16,7 @@ from semface_core.video.tracking import Tracker
 from semface_core.vision.embedder import Embedder
 
 STEP_S = 0.2
-KINDS = ("one after another", "up to three at once", "returning, same photo", "returning, another photo")
+KINDS = ("one after another", "up to three at once", "returning")
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,9 @@ def compose(people: People, embedder: Embedder, kind: str, rng: np.random.Genera
     """Scenes joined by hard cuts. The next face appears where the last one was, so place is no clue."""
     shots = []
     for person in rng.choice(len(people), rng.integers(2, 65), replace=False):
-        count = rng.choice([1, 2, 3], p=[0.6, 0.3, 0.1]) if kind.startswith("returning") else 1
+        count = rng.choice([1, 2, 3], p=[0.6, 0.3, 0.1]) if kind == "returning" else 1
         photos = rng.permutation(len(people[person]))
-        for photo in np.resize(photos if kind.endswith("another photo") else photos[0], count):
+        for photo in np.resize(photos, count):
             shots.append((person, film(people[person][photo], SHOT_FRAMES, rng)))
     waiting = [shots[index] for index in rng.permutation(len(shots))]
     faces, step = [], 0

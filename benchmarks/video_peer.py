@@ -30,9 +30,9 @@ def count_people(path: str) -> int:
 
 
 if __name__ == "__main__":
-    assert dlib.USE_BLAS
+    assert dlib.DLIB_USE_BLAS
     face_recognition.face_encodings(np.zeros((150, 150, 3), np.uint8), [(0, 149, 149, 0)])
     for line in sys.stdin:
-        began = time.perf_counter()
+        began, used = time.perf_counter(), time.process_time()
         people = count_people(line.rstrip("\n"))
-        print(json.dumps([people, time.perf_counter() - began]), flush=True)
+        print(json.dumps([people, time.perf_counter() - began, time.process_time() - used]), flush=True)

@@ -26,12 +26,15 @@ def beside_peer(python: str, folder: Path) -> None:
     from semface_core.video.decoding import Clip
     from semface_core.vision.embedder import embedder_for
 
-    def ours(path: Path) -> tuple[int, float]:
-        began = time.perf_counter()
+    def ours(path: Path) -> tuple[int, float, float]:
+        began, used = time.perf_counter(), time.process_time()
         with path.open("rb") as file, Clip(file) as clip:
-            return len(
-                people_in(clip, embedder_for("base"), aggregator_for("base"))
-            ), time.perf_counter() - began
+            people = people_in(clip, embedder_for("base"), aggregator_for("base"))
+        return len(people), time.perf_counter() - began, time.process_time() - used
+
+    def show(name: str, people: str, own: np.ndarray, its: np.ndarray) -> None:
+        clock, cpu = its / own
+        print(f"| {name} | {people} | {own[1]:.2f} | {its[1]:.2f} | {cpu:.1f} | {clock:.1f} |", flush=True)
 
     video_clips.compose(folder / "composed_720p.mp4", "libx264")
     clips = [
@@ -41,18 +44,18 @@ def beside_peer(python: str, folder: Path) -> None:
     ]
     ours(clips[-2])
     script = Path(__file__).with_name("video_peer.py")
-    totals = np.zeros(2)
-    print("| Clip | Our people | Its people | Our seconds | Its seconds | Ratio |\n" + "|---" * 6 + "|")
+    totals = np.zeros((2, 2))
+    print("| Clip | People, ours / its | Our CPU s | Its CPU s | Ratio | By the clock |\n" + "|---" * 6 + "|")
     with subprocess.Popen(
         [python, "-I", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as peer:
         for clip in clips:
             print(clip, file=peer.stdin, flush=True)
-            its_people, its = json.loads(peer.stdout.readline())
-            people, own = ours(clip)
+            its_people, *its = json.loads(peer.stdout.readline())
+            people, *own = ours(clip)
             totals += own, its
-            print(f"| {clip.name} | {people} | {its_people} | {own:.2f} | {its:.2f} | {its / own:.1f} |")
-    print(f"| All | | | {totals[0]:.2f} | {totals[1]:.2f} | {totals[1] / totals[0]:.1f} |")
+            show(clip.name, f"{people} / {its_people}", np.array(own), np.array(its))
+    show("All", "", *totals)
 
 
 def long_upload(codec: str, folder: Path) -> None:
@@ -71,19 +74,15 @@ def long_upload(codec: str, folder: Path) -> None:
     call_command("migrate", verbosity=0)
     user = User.objects.create(username="benchmark", role=Role.INVESTIGATOR)
     video_clips.compose(folder / "loop.mp4", codec)
-    print(
-        "| Footage, s | People | Analysis, s | Times faster than it plays | Peak memory, MB |\n"
-        + "|---" * 5
-        + "|"
-    )
+    print("| Footage, s | People | CPU s | Seconds by the clock | Peak memory, MB |\n" + "|---" * 5 + "|")
     for loops in (2, 25):
         video_clips.repeat(folder / "loop.mp4", folder / "clip.mp4", loops)
-        began = time.perf_counter()
+        began, used = time.perf_counter(), time.process_time()
         with finishing_jobs(), (folder / "clip.mp4").open("rb") as file:
             video = add_video(File(file, "clip.mp4"), by=user)
         took, peak = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        length = loops * video_clips.LOOP_S
-        print(f"| {length} | {video.people.count()} | {took:.1f} | {length / took:.1f} | {peak:.0f} |")
+        length, cpu = loops * video_clips.LOOP_S, time.process_time() - used
+        print(f"| {length} | {video.people.count()} | {cpu:.1f} | {took:.1f} | {peak:.0f} |", flush=True)
 
 
 if __name__ == "__main__":
