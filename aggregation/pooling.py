@@ -38,7 +38,7 @@ def pool(video: Video, faces: Sequence[Face], pack: str) -> tuple[Floats, Floats
 
 def weigh(person: Person) -> None:
     faces = pooled_faces(person)
-    weights = pool(person.video, faces, person.video.pack)[1] if faces else []
+    weights = pool(person.video, faces, person.video.pack)[1] if faces else np.zeros(0)
     for face, weight in zip(faces, weights, strict=True):
         face.weight = float(weight)
     with transaction.atomic():
@@ -49,5 +49,5 @@ def weigh(person: Person) -> None:
 def attribute_features(video: Video, faces: Sequence[Face]) -> list[Arrays]:
     """Of the frames that weigh most, which leaves out a stray frame of someone else."""
     weights = pool(video, faces, video.pack)[1]
-    order = np.lexsort(([-face.quality for face in faces], -weights))[:SIGNATURE_FRAMES]
+    order = np.lexsort(-np.array([[face.quality for face in faces], weights]))[:SIGNATURE_FRAMES]
     return [each.features for each in analyse_faces(_located(faces[row]) for row in order)]

@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from semface_core.types import Image
+from semface_core.types import Floats, Image
 
 
-def record(scene: Image, side: int, brightness: float, quality: int, noise: Image | None = None) -> Image:
+def record(scene: Image, side: int, brightness: float, quality: int, noise: Floats | None = None) -> Image:
     """What a camera keeps of a crop: `side` pixels across, exposed, compressed, and enlarged again."""
     small = cv2.resize(scene, (side, side), interpolation=cv2.INTER_AREA) * np.float32(brightness)
     small = np.clip(small if noise is None else small + noise, 0, 255).round().astype(np.uint8)
