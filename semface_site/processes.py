@@ -17,11 +17,7 @@ def web_server(bind: str, *, processes: int, threads: int = WEB_THREADS) -> list
 
 
 def worker(name: str, queues: Sequence[str]) -> list[str]:
-    """One job at a time, without Celery's forking pool.
-
-    That pool can stop taking jobs for good: when an idle process of it is killed, or when Redis goes away
-    during a job.
-    """
+    """One job at a time. Celery's forking pool can hang for good when an idle process of it is killed."""
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     options = [
         "--hostname",

@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 
@@ -64,16 +64,23 @@ def serve(port: int, announce: Callable[[str], None]) -> None:
         listener = socket.create_server((HOST, port))
     except (OSError, OverflowError) as error:
         raise SemFaceError(f"Cannot listen on port {port}: {error}. Choose another with --port.") from error
+    web = processes.web_server(f"fd://{listener.fileno()}", processes=2)
+    commands = {f"{name} worker": (processes.worker(name, [queue]), ()) for name, queue in WORKERS.items()}
+    address = f"http://{HOST}:{listener.getsockname()[1]}/"
+    keep_running({"web server": (web, (listener.fileno(),)), **commands}, partial(announce, address))
+
+
+def keep_running(
+    commands: Mapping[str, tuple[list[str], tuple[int, ...]]], on_start: Callable[[], None] = lambda: None
+) -> None:
+    """Run the named commands, each with the descriptors that it inherits, and restart any that stops."""
     connection.close()
     # Treat a polite kill like Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    children = []
+    children: list[Child] = []
     try:
-        web = processes.web_server(f"fd://{listener.fileno()}", processes=2)
-        children.append(Child("web server", web, pass_fds=(listener.fileno(),)))
-        for name, queue in WORKERS.items():
-            children.append(Child(f"{name} worker", processes.worker(name, [queue])))
-        announce(f"http://{HOST}:{listener.getsockname()[1]}/")
+        children.extend(Child(name, *command) for name, command in commands.items())
+        on_start()
         while True:
             time.sleep(WATCH_SECONDS)
             for child in children:

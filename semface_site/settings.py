@@ -167,6 +167,8 @@ if environment.address("REDIS_URL", "redis", "rediss"):
     CELERY_BROKER_URL = environment.text("REDIS_URL")
     # A request must not wait for a Redis that is down: its job is stored, and the sweep sends it later.
     CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 5}
+    # Otherwise a job that ends while Redis is down is never acknowledged, and its worker takes no other.
+    CELERY_BROKER_TRANSPORT_OPTIONS["ack_emulation"] = False
     # A busy worker holds no message that an idle one could take.
     CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 else:

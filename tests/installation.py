@@ -85,9 +85,9 @@ class Installation:
 
     def __exit__(self, *_error):
         for name, process in self.processes.items():
-            if name == "serve":
-                process.terminate()
-                process.wait()
+            process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(5)
             self.kill(name)
 
 

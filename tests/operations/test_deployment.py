@@ -213,6 +213,11 @@ def test_two_web_processes_and_two_workers_share_one_load(embedded, deployed):
 
     for name in ("worker1", "worker2"):
         site.start(name, "worker", "--name", name)
+    # Workers whose jobs end while Redis is down must take more afterwards.
+    wait_for(lambda: any("(enrol_photos)" in site.log(name) for name in ("worker1", "worker2")))
+    redis.kill()
+    wait_for(lambda: not metric(monitor, "semface_jobs", state="running"))
+    redis.start()
     jobs += [enrol(api, gallery_id, [number]) for api, number in zip(apis, newcomers[2:], strict=True)]
     for job in jobs:
         apis[0].finish(job)

@@ -5,6 +5,7 @@ from typing import Any
 from records.commands import SemFaceCommand
 from records.jobs.models import Queue
 from semface_site import processes
+from semface_site.serving import keep_running
 
 
 class Command(SemFaceCommand):
@@ -18,4 +19,4 @@ class Command(SemFaceCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         name = options["name"] or "-".join([*options["queues"], str(os.getpid())])
-        processes.become(processes.worker(name, options["queues"]))
+        keep_running({"worker": (processes.worker(name, options["queues"]), ())})
