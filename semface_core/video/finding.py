@@ -74,7 +74,7 @@ class Finder:
             for face in faces
             if face.mesh
         ]
-        embeddings = self._embedder.embed(crops) if crops else np.zeros(0)
+        embeddings: list[Floats] = list(self._embedder.embed(crops)) if crops else []
         measured = zip(embeddings, map(cues.measure, crops), map(cues.pattern, crops), strict=True)
 
         def sighting(sample: Sample, face: _Face) -> Sighting:
