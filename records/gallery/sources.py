@@ -12,6 +12,7 @@ from typing import IO
 from records.archives import open_zip
 from records.gallery.galleries import clean_name
 from records.gallery.models import Subject
+from records.outages import is_outage
 from records.tables import as_key, read_file, read_table
 from semface_core.errors import RefusedInputError
 
@@ -42,6 +43,8 @@ class Entry:
             with self.open() as file:
                 data = file.read(MAX_PHOTO_BYTES + 1)
         except OSError as error:
+            if is_outage(error):
+                raise
             raise RefusedInputError(f"The file cannot be read: {error.strerror or error}.") from error
         except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
             # RuntimeError is how zipfile reports a password or an unknown compression method.

@@ -1,3 +1,4 @@
+import errno
 import io
 import zipfile
 
@@ -94,3 +95,11 @@ def test_a_huge_directory_is_refused_before_it_is_parsed(monkeypatch):
     monkeypatch.delattr(zipfile, "ZipInfo")
     with pytest.raises(RefusedInputError, match="holds more than 2 files"):
         entries_in_zip(archive, "faces.zip", "search")
+
+
+def test_a_full_disk_is_not_blamed_on_the_photo():
+    def open_on_full_disk():
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with pytest.raises(OSError, match="No space"):
+        sources.Entry("a.jpg", "a", "search", open_on_full_disk).read()
