@@ -195,8 +195,12 @@ def write_csv(stream: Any, header: Sequence[str], rows: Iterable[Sequence[Any]])
 def csv_download(
     filename: str, header: Sequence[str], rows: Iterable[Sequence[Any]]
 ) -> StreamingHttpResponse:
+    return chunks_download(filename, csv_chunks(header, rows))
+
+
+def chunks_download(filename: str, chunks: Iterable[str]) -> StreamingHttpResponse:
     return StreamingHttpResponse(
-        csv_chunks(header, rows),
+        chunks,
         content_type="text/csv; charset=utf-8",
         headers={"Content-Disposition": content_disposition_header(True, filename)},
     )

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from labelling.training import charts, publishing, snapshots
-from labelling.training.export import SIGNATURE_COLUMNS, signature_rows
+from labelling.training.export import signatures_csv
 from labelling.training.jobs import request_training, training_jobs
 from labelling.training.models import Method
 from records.accounts import audit
@@ -14,7 +14,7 @@ from records.accounts.access import staff
 from records.accounts.models import Role
 from records.gallery.access import get_gallery
 from records.jobs.models import Job
-from records.tables import csv_download
+from records.tables import chunks_download
 from records.ui.paging import page_of
 
 
@@ -57,6 +57,4 @@ def export_signatures(request: HttpRequest, gallery_id: int) -> StreamingHttpRes
     method = Method.PAPER if request.GET.get("method") == Method.PAPER else Method.BAYES
     snapshots.require_estimates(snapshot.run, method)
     audit.record(staff(request), "signatures.exported", snapshot, method=method)
-    return csv_download(
-        f"signatures-{snapshot.pk}-{method}.csv", SIGNATURE_COLUMNS, signature_rows(snapshot, method)
-    )
+    return chunks_download(f"signatures-{snapshot.pk}-{method}.csv", signatures_csv(snapshot, method))

@@ -158,3 +158,25 @@ def test_a_run_overtaken_by_an_erasure_starts_over(rated_gallery, run_jobs, monk
     run_jobs()
     assert snapshots.published(rated_gallery).run.label_count == 300
     assert erased not in searchable(rated_gallery)
+
+
+@pytest.mark.parametrize("method", ["bayes", "paper"])
+def test_exported_signatures_are_the_snapshots_and_names_stay_text(
+    rated_gallery, client_of, researcher, method
+):
+    name = '=SUM("a", 100%s)'
+    subject = rated_gallery.subjects.searchable().first()
+    rated_gallery.subjects.filter(pk=subject.pk).update(name=name)
+    add_labels(rated_gallery)
+    fitting.train(rated_gallery)
+    export = client_of(researcher).get(
+        reverse("training:signatures", args=[rated_gallery.pk]), {"method": method}
+    )
+    rows = [
+        row for row in csv.DictReader(io.StringIO(export.getvalue().decode())) if row["subject"] == f"'{name}"
+    ]
+    assert {row["attribute"] for row in rows} == set(LABELLED if method == "paper" else COLUMN)
+    signature = snapshots.load(snapshots.published(rated_gallery), method).of([subject.pk])
+    for row in rows:
+        stored = [part[0, COLUMN[row["attribute"]]] for part in (signature.mean, signature.sd)]
+        np.testing.assert_allclose([float(row["rating"]), float(row["sd"] or "nan")], stored, atol=1e-3)

@@ -3,11 +3,10 @@ from typing import Any
 
 from labelling.training import snapshots
 from labelling.training.commands import add_method_option
-from labelling.training.export import SIGNATURE_COLUMNS, signature_rows
+from labelling.training.export import signatures_csv
 from records.accounts import audit
 from records.commands import SemFaceCommand
 from records.gallery.galleries import find_gallery
-from records.tables import write_csv
 
 
 class Command(SemFaceCommand):
@@ -21,4 +20,5 @@ class Command(SemFaceCommand):
         snapshot = snapshots.published(find_gallery(options["gallery"]))
         snapshots.require_estimates(snapshot.run, options["method"])
         audit.record(None, "signatures.exported", snapshot, method=options["method"])
-        write_csv(self.stdout, SIGNATURE_COLUMNS, signature_rows(snapshot, options["method"]))
+        for chunk in signatures_csv(snapshot, options["method"]):
+            self.stdout.write(chunk, ending="")
