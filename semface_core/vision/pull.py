@@ -1,6 +1,7 @@
 """Download model files through the user's package index and the Hugging Face hub."""
 
 import ast
+import os
 import shutil
 import ssl
 import subprocess
@@ -112,7 +113,10 @@ def _finder() -> PackageFinder:
 
 def _pip_options() -> dict[str, str]:
     """What `pip install` would use: the environment over [install] over [global]."""
-    listing = subprocess.run([sys.executable, "-m", "pip", "config", "list"], capture_output=True, text=True)
+    # pip prints the listing through its logger, so the user's own verbosity would hide it or add to it.
+    plain = os.environ | {"PIP_QUIET": "0", "PIP_VERBOSE": "0"}
+    command = [sys.executable, "-m", "pip", "config", "list"]
+    listing = subprocess.run(command, capture_output=True, text=True, env=plain)
     entries = dict(line.split("=", 1) for line in listing.stdout.splitlines())
     return {
         name.removeprefix(section): ast.literal_eval(value)

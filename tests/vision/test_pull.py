@@ -48,6 +48,13 @@ def index(tmp_path, monkeypatch):
     return tmp_path / "simple"
 
 
+@pytest.mark.parametrize("setting", ["PIP_QUIET", "PIP_VERBOSE"])
+def test_the_users_index_is_used_however_talkative_their_pip_is(index, monkeypatch, setting):
+    monkeypatch.setenv(setting, "2")
+    pull("base")
+    assert packs.is_pulled("base")
+
+
 def test_the_command_fills_the_folder_from_the_users_index(index):
     assert not packs.is_pulled("base")
     out = io.StringIO()
