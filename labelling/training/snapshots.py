@@ -33,10 +33,6 @@ class Ratings:
     def searchable_ids(self) -> Ints:
         return self.subject_ids[self.searchable]
 
-    @cached_property
-    def searchable_signatures(self) -> Signatures:
-        return self.signatures.select(self.searchable)
-
     def contains(self, subject_ids: Sequence[int] | Ints) -> np.ndarray:
         wanted = np.asarray(subject_ids, np.int64)
         return np.searchsorted(self.subject_ids, wanted, "right") > np.searchsorted(self.subject_ids, wanted)

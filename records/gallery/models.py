@@ -91,11 +91,6 @@ class SubjectQuerySet(models.QuerySet["Subject"]):
     def unlike_any_searchable_face(self) -> "SubjectQuerySet":
         return self.exclude(_may_be_searchable())
 
-    def with_portrait(self) -> "SubjectQuerySet":
-        """Adds `portrait_id`, the id of the first photo."""
-        first = Photo.objects.filter(subject=OuterRef("pk")).order_by("created_at").values("pk")[:1]
-        return self.annotate(portrait_id=models.Subquery(first))
-
 
 def _may_be_searchable() -> Q:
     """Until a person has looked at a duplicate flag, the two subjects may be one."""
