@@ -28,7 +28,7 @@ def compose(path: Path, codec: str) -> None:
     grain = rng.integers(0, 7, (800, 1280, 3), np.uint8)
     with av.open(str(path), "w") as output:
         stream = output.add_stream(codec, rate=RATE, options=_OPTIONS[codec])
-        stream.width, stream.height = 1280, 720
+        stream.codec_context.width, stream.codec_context.height = 1280, 720
         for number in range(LOOP_S * RATE):
             image = scenery[:, number : number + 1280].copy()
             for place, person in enumerate(SCENES[number // (SCENE_S * RATE)]):

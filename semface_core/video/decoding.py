@@ -231,7 +231,6 @@ def _open(file: IO[bytes], size: int, limits: Limits) -> av.container.InputConta
             container_options=_CONFINED,
             # Probing decodes a frame. Some room lets it learn the size of one that we then refuse by name.
             options={"max_pixels": str(2 * limits.pixels)},
-            metadata_errors="replace",
         )
     except (av.FFmpegError, OSError) as error:
         if is_mp4:

@@ -19,9 +19,10 @@ class Preview:
         self._clip = clip
         self._output = av.open(file, "w", format="mp4")
         self._stream = self._output.add_stream("libx264", rate=25, options={"preset": "superfast", "bf": "0"})
-        width, height = (side - side % 2 for side in clip.size_within(LONGEST_SIDE))
-        self._stream.width, self._stream.height, self._stream.pix_fmt = width, height, "yuv420p"
-        self._stream.time_base = self._stream.codec_context.time_base = _MILLISECOND
+        self._codec = codec = self._stream.codec_context
+        codec.width, codec.height = (side - side % 2 for side in clip.size_within(LONGEST_SIDE))
+        codec.pix_fmt = "yuv420p"
+        self._stream.time_base = codec.time_base = _MILLISECOND
         self._scaler = VideoReformatter()
         self._last_ms = -_SHORTEST_STEP_MS
         self._keyframe_ms = 0
@@ -37,7 +38,7 @@ class Preview:
         ms = round(frame.time * 1000)
         if ms - self._last_ms < _SHORTEST_STEP_MS:
             return
-        size = self._stream.width, self._stream.height
+        size = self._codec.width, self._codec.height
         picture = frame.stored
         if self._clip.orientation != Orientation():
             picture = av.VideoFrame.from_ndarray(self._clip.image(frame, size))

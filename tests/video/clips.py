@@ -12,8 +12,8 @@ def encode(images, format="mp4", codec="libx264", rate=10, times=None, options=N
     with av.open(file, "w", format=format, options=options or {}) as output:
         quick = {"libx265": {"preset": "ultrafast", "x265-params": "log-level=none"}}
         stream = output.add_stream(codec, rate=rate, options=quick.get(codec, {}))
-        stream.height, stream.width = images[0].shape[:2]
-        stream.pix_fmt = {"gif": "rgb8", "mjpeg": "yuvj420p"}.get(codec, "yuv420p")
+        stream.codec_context.height, stream.codec_context.width = images[0].shape[:2]
+        stream.codec_context.pix_fmt = {"gif": "rgb8", "mjpeg": "yuvj420p"}.get(codec, "yuv420p")
         if times is not None:
             stream.codec_context.time_base = Fraction(1, 1000)
         if prepare:

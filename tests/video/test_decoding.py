@@ -63,6 +63,15 @@ def test_times_come_from_the_file_not_from_a_frame_rate():
     assert read(preview_of(data))[1] == pytest.approx(stamps)
 
 
+@pytest.mark.parametrize("format", ["avi", "matroska", "mp4"])
+def test_a_title_that_is_not_utf_8_does_not_matter(format):
+    data = encode(counting(5), format, prepare=lambda stream: stream.metadata.update(title="CAMERA-1"))
+    latin = data.replace(b"CAMERA-1", "CAMÉRA-1".encode("latin-1"))
+    assert latin != data
+    with Clip(io.BytesIO(latin)) as clip:
+        assert len(list(clip.frames())) == 5
+
+
 def test_joined_transport_streams_play_one_after_the_other():
     part = encode(counting(20), "mpegts")
     assert read(part + part)[1] == pytest.approx(np.arange(40) / 10)
