@@ -20,7 +20,7 @@ def main() -> None:
     rng = np.random.default_rng(0)
     drawn = synthetic.sample_faces(40, rng)
     faces = analyse_faces((face.image, find_subject(face.image)) for face in drawn)
-    features = prior.stack([face.features for face in faces])
+    features = prior.stack([[face.features] for face in faces])
     for count, labels in SIZES:
         blend = rng.dirichlet(np.full(len(drawn), 0.05), count)
         blended = {name: np.tensordot(blend, values, 1) for name, values in features.items()}

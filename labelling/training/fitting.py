@@ -47,7 +47,7 @@ def train(gallery: Gallery, *, by: User | None = None, progress: Progress = no_p
         return last
 
     features = subject_features(fitted.tolist())
-    if not all(features):
+    if not features.counts.all():
         raise rating.SubjectsVanishedError
     trained = {}
     for method in Method.values:

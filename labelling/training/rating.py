@@ -70,7 +70,7 @@ def rate_subjects(
         progress(start, len(remaining), "Rating faces")
         at = remaining[start : start + BATCH]
         features = subject_features(ids[at].tolist())
-        if not all(features):
+        if not features.counts.all():
             raise SubjectsVanishedError
         for method, model in models.items():
             put(method, at, snapshots.estimator(method).rate(model, features))

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 from django.db import transaction
+from django.db.models import Q
 
 from records.accounts import audit
 from records.accounts.models import User
 from records.files import read_stored
 from records.gallery.enrolment import measurement_of
 from records.gallery.galleries import mark_changed, next_revision
-from records.gallery.models import Embedding, Gallery, Photo
+from records.gallery.models import Embedding, Gallery, Measurement, Photo
 from records.jobs.models import Job
 from records.jobs.queue import enqueue
 from records.jobs.registry import KINDS, Progress
@@ -58,11 +59,13 @@ def embed_with(gallery: Gallery, pack: str, progress: Progress) -> None:
 
 
 def renew_outdated_measurements(gallery: Gallery, progress: Progress) -> None:
-    # Two ranges rather than "not equal", which no index can serve.
-    photos = Photo.objects.filter(subject__gallery=gallery)
-    outdated = photos.filter(measurement__version__lt=FEATURES_VERSION).union(
-        photos.filter(measurement__version__gt=FEATURES_VERSION)
+    # Two ranges and no join, so that the index answers without a look at every photo.
+    other_version = Measurement.objects.filter(
+        Q(version__lt=FEATURES_VERSION) | Q(version__gt=FEATURES_VERSION)
     )
+    if not other_version.exists():
+        return
+    outdated = Photo.objects.filter(subject__gallery=gallery, measurement__in=other_version)
     done, total = 0, outdated.count()
     while done < total and (batch := list(outdated[:BATCH])):
         from semface_core.vision.analysis import analyse_photos

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import lru_cache
 
 import numpy as np
 
 from records.gallery.models import Embedding, Gallery, Measurement, Subject
 from semface_core import arrays
-from semface_core.types import Arrays, Floats, Ints
+from semface_core.features import Stacked
+from semface_core.types import Floats, Ints
 from semface_core.vision.packs import identity_model_id
 
 BATCH = 900
@@ -20,14 +22,17 @@ def batches(ids: Sequence[int]) -> Iterator[Sequence[int]]:
         yield ids[start : start + BATCH]
 
 
-def subject_features(subject_ids: Sequence[int]) -> list[list[Arrays]]:
-    """The features of each photo of each subject, in the order given."""
-    found: dict[int, list[Arrays]] = {int(subject_id): [] for subject_id in subject_ids}
+def subject_features(subject_ids: Sequence[int]) -> Stacked:
+    """The features of each photo of each subject, in the order given and then in order of enrolment."""
+    found: dict[int, list[tuple[datetime, bytes]]] = {int(subject_id): [] for subject_id in subject_ids}
     for batch in batches(list(found)):
-        stored = Measurement.objects.filter(photo__subject__in=batch).order_by("photo__created_at")
-        for subject_id, features in stored.values_list("photo__subject", "features"):
-            found[subject_id].append(arrays.load(features))
-    return [found[subject_id] for subject_id in subject_ids]
+        # Sorted here, because the database would copy every photo's features to sort them.
+        stored = Measurement.objects.filter(photo__subject__in=batch)
+        for subject_id, at, features in stored.values_list("photo__subject", "photo__created_at", "features"):
+            found[subject_id].append((at, bytes(features)))
+    photos = [features for subject_id in subject_ids for _at, features in sorted(found[subject_id])]
+    counts = np.array([len(found[subject_id]) for subject_id in subject_ids], int)
+    return Stacked(arrays.load_stacked(photos), counts)
 
 
 @dataclass(frozen=True)

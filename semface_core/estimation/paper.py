@@ -10,6 +10,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from semface_core import attributes
+from semface_core.features import per_photo, photo_counts
 from semface_core.ratings import bradley_terry, elo
 from semface_core.types import Arrays, Comparisons, Floats, Ints, Signatures, SubjectFeatures, Trained
 
@@ -85,13 +86,15 @@ def labels(output: Floats) -> Ints:
 
 def gist_tables(subjects: Sequence[SubjectFeatures]) -> Tables:
     """Several photos of a person are averaged."""
-    return {
-        region: np.reshape(
-            [sum(photo[f"gist_{region}"].astype(float) for photo in own) / len(own) for own in subjects],
-            (len(subjects), FEATURES),
-        )
-        for region in attributes.REGIONS
-    }
+    counts = photo_counts(subjects)
+
+    def averaged(region: str) -> Floats:
+        photos = per_photo(subjects, f"gist_{region}").astype(float).reshape(-1, FEATURES)
+        if len(photos) == len(counts):
+            return photos
+        return np.add.reduceat(photos, np.cumsum(counts) - counts) / counts[:, None]
+
+    return {region: averaged(region) for region in attributes.REGIONS}
 
 
 def fit(tables: Tables, comparisons: Mapping[str, Comparisons]) -> Regressors:

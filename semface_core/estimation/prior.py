@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from semface_core import arrays, attributes
+from semface_core.features import per_photo, photo_counts
 from semface_core.types import Arrays, Floats, Signatures, SubjectFeatures
 from semface_core.vision.geometry import APPEARANCE_PARTS
 from semface_core.vision.measurements import MEASURED
@@ -20,8 +21,6 @@ PRESENT = ("spectacles", "facial_hair", "forehead_hair")
 """Attributes that most faces lack altogether."""
 SEEN = PRESENT + attributes.GENERAL_KEYS
 """Attributes that are judged from appearance. The others are measured."""
-EXPERTS = ("neutral", "smiling", "turned", "small")
-"""Kinds of photo, each with its own weights and errors."""
 BLOCKS = (*APPEARANCE_PARTS, "structure", "shape", "skin_colour", "hair_colour")
 
 SHARED_ERROR = 0.6
@@ -48,12 +47,12 @@ def shipped() -> Arrays:
 def estimate(subjects: Sequence[SubjectFeatures], fitted: Arrays | None = None) -> Estimate:
     """For one or more people, each with one or more photos."""
     fitted = fitted or shipped()
-    photos = stack([photo for subject in subjects for photo in subject])
+    photos = stack(subjects)
     blocks = project(photos, fitted)
     mean, variance = rate_photos(photos, blocks, fitted)
     if len(mean) == len(subjects):
         return Estimate(Signatures(mean, np.sqrt(variance)), blocks)
-    counts = [len(subject) for subject in subjects]
+    counts = photo_counts(subjects)
     starts = np.cumsum([0, *counts[:-1]])
 
     def average(values: Floats, weights: Floats) -> Floats:
@@ -66,8 +65,8 @@ def estimate(subjects: Sequence[SubjectFeatures], fitted: Arrays | None = None) 
     return Estimate(pooled, {name: average(block, worth) for name, block in blocks.items()})
 
 
-def stack(photos: Sequence[Arrays]) -> dict[str, Floats]:
-    return {name: np.array([photo[name] for photo in photos]).astype(np.float32) for name in FEATURES}
+def stack(subjects: Sequence[SubjectFeatures]) -> dict[str, Floats]:
+    return {name: per_photo(subjects, name).astype(np.float32) for name in FEATURES}
 
 
 def raw_blocks(photos: Arrays) -> dict[str, Floats]:
@@ -98,7 +97,10 @@ def rate_photos(photos: Arrays, blocks: Arrays, fitted: Arrays) -> tuple[Floats,
 
 
 def circumstances(photos: Arrays, blocks: Arrays, fitted: Arrays) -> tuple[Floats, Floats]:
-    """What distorts each photo's measures (nothing in a large neutral one), and each expert's share in it."""
+    """What distorts each photo's measures (nothing in a large neutral one), and each expert's share in it.
+
+    The experts are for neutral, smiling, turned and small photos. Each has its own weights and errors.
+    """
     pupil_distance, turn, nod, opening = photos["conditions"].T
     grin = affine(np.hstack([blocks["shape"], blocks["mouth"]]), fitted["smile"])
     smile, turned = _ramp(grin, 0.3, 0.75), _ramp(turn, 10, 35)

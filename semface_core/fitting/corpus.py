@@ -42,7 +42,7 @@ def load(data: Path, cache: Path) -> Corpus:
     if not cache.exists():
         rows = [*_london(data), *_lfw(data)]
         labels = np.array([row[1:] for row in rows]).T
-        table = prior.stack([row[0] for row in rows]) | dict(
+        table = prior.stack([row[:1] for row in rows]) | dict(
             zip(("kind", "person", "number"), labels, strict=True)
         )
         cache.write_bytes(arrays.dump(table))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from semface_core.types import Comparisons, Floats, Ints
 
@@ -40,7 +40,7 @@ class Fit:
         labelled = np.flatnonzero(self.information)
         if len(labelled) <= DENSE_FACES:
             variance = 1 / precision
-            variance[labelled] = np.linalg.inv(self.precision(labelled)).diagonal()
+            variance[labelled] = _diagonal_of_inverse(self.precision(labelled))
             return np.sqrt(variance)
         # An opponent who is uncertain tells less: one step of the Schur complement.
         return (precision - self._links.power(2) @ (1 / precision)) ** -0.5
@@ -145,6 +145,15 @@ def decided(comparisons: Comparisons) -> tuple[Ints, Ints, Floats]:
     left, right = kept.left.astype(np.intp, copy=False), kept.right.astype(np.intp, copy=False)
     winner = np.where(kept.outcome > 0, left, right)
     return winner, left + right - winner, kept.weight.astype(np.float64, copy=False)
+
+
+def _diagonal_of_inverse(matrix: Floats) -> Floats:
+    """Of a positive definite matrix, from its Cholesky factor: a quarter of the work of inverting it."""
+    if not len(matrix):
+        return np.empty(0)
+    factor = linalg.cholesky(matrix, lower=True, check_finite=False)
+    inverse = linalg.lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
+    return np.einsum("ij,ij->j", inverse, inverse)
 
 
 def _per_face(winner: Ints, loser: Ints, values: Floats, faces: int, loser_sign: int) -> Floats:

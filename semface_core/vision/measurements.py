@@ -28,8 +28,6 @@ LENGTHS = {
 """The attributes that are lengths, and the patch on which each depends most."""
 MEASURED = {**LENGTHS, "eyebrow_colour": "brow"}
 """The columns of the `measures` feature."""
-CONDITIONS = ("pupil_distance", "turn", "nod", "mouth_opening")
-"""The entries of the `conditions` feature."""
 
 OWN_PITCH = 6
 """Degrees of apparent pitch left uncorrected: about this much comes from the face's shape, not its pose."""
