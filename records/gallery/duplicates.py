@@ -12,6 +12,8 @@ from records.accounts.models import User
 from records.gallery.galleries import mark_changed
 from records.gallery.models import DuplicateFlag, Gallery, Subject
 from records.gallery.vectors import identity_vectors
+from records.jobs.queue import enqueue
+from records.jobs.registry import KINDS
 from semface_core.errors import RefusedInputError
 from semface_core.vision.packs import thresholds
 
@@ -22,8 +24,8 @@ MOST_SEARCHABLE_FIRST = (Subject.Role.SEARCH, Subject.Role.REFERENCE, Subject.Ro
 def flag_duplicates(gallery: Gallery, subject_ids: Sequence[int]) -> None:
     """Flag, for each photo of these subjects, the closest other subject if they are close enough.
 
-    Searchable subjects and the rest are looked through separately, so that a reference's likeness to
-    another reference never hides one to a person whom witnesses must not see.
+    Searchable subjects and the rest are looked through separately, and a searchable one is flagged with all
+    of the rest that are close. So no other likeness hides one to a person whom witnesses must not see.
     """
     if not subject_ids:
         return
@@ -37,9 +39,10 @@ def flag_duplicates(gallery: Gallery, subject_ids: Sequence[int]) -> None:
         for row, scores in zip(rows, stored.vectors[rows] @ stored.vectors.T, strict=True):
             close = np.flatnonzero(scores >= threshold)
             close = close[(owners[close] != owners[row]) & ~stored.synthetic[close]]
-            for group in (close[stored.searchable[close]], close[~stored.searchable[close]]):
-                if len(group):
-                    pairs.add((int(owners[row]), int(owners[group[scores[group].argmax()]])))
+            close = close[np.argsort(-scores[close], kind="stable")]
+            searchable, shown = close[stored.searchable[close]], close[~stored.searchable[close]]
+            flagged = [*searchable[:1], *(shown if stored.searchable[row] else shown[:1])]
+            pairs.update((int(owners[row]), int(owner)) for owner in owners[flagged])
     _flag(pairs)
 
 
@@ -78,4 +81,4 @@ def _merge(kept: Subject, alias: Subject) -> None:
     mark_changed(kept.gallery_id, [alias.pk], merged_into=kept)
     mark_changed(kept.gallery_id, [kept.pk])
     # Each may have been the other's closest match, in front of a third name.
-    flag_duplicates(kept.gallery, [kept.pk])
+    enqueue(KINDS["look_for_duplicates"], subject_id=kept.pk)

@@ -2,8 +2,8 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from records.gallery import references, remeasuring, uploads
-from records.gallery.models import Enrolment, Gallery
+from records.gallery import duplicates, references, remeasuring, uploads
+from records.gallery.models import Enrolment, Gallery, Subject
 from records.jobs.models import Job, Queue
 from records.jobs.queue import enqueue
 from records.jobs.registry import Progress, job
@@ -17,6 +17,13 @@ def enrol_photos(progress: Progress, enrolment_id: int) -> None:
         uploads.finish_enrolment(enrolment, progress)
         if references.lacks_references(enrolment.gallery):
             request_references(enrolment.gallery)
+
+
+@job(Queue.QUICK)
+def look_for_duplicates(progress: Progress, subject_id: int) -> None:
+    """A job, because it reads every identity vector of the gallery."""
+    if subject := Subject.objects.filter(pk=subject_id).first():
+        duplicates.flag_duplicates(subject.gallery, [subject.pk])
 
 
 @job(Queue.TRAINING)

@@ -106,6 +106,24 @@ def test_a_reference_that_may_be_a_searchable_person_is_kept_from_witnesses_unti
     assert references.reference_faces(twice).get().name == "ref"
 
 
+def test_a_new_searchable_person_keeps_every_reference_like_them_from_witnesses(db, folder):
+    photo = support.photo(0)
+    call_command("enrol", "new", folder(one=photo, two=photo, unlike=support.photo(5)), role="reference")
+    call_command("enrol", "new", folder(ann=with_metadata(photo)) / "ann.jpg")
+    assert [face.name for face in references.reference_faces(Gallery.objects.get())] == ["unlike"]
+
+
+def test_a_merge_brings_up_a_third_name_that_the_two_had_hidden(db, folder, run_jobs):
+    call_command("enrol", "new", folder(a=support.photo(0), b=support.photo(0), c=support.photo(0)))
+    gallery = Gallery.objects.get()
+    merged, *others = duplicates.open_flags(gallery)
+    duplicates.open_flags(gallery).filter(pk__in=[flag.pk for flag in others]).delete()
+    duplicates.resolve(merged, same_person=True)
+    run_jobs()
+    flag = duplicates.open_flags(gallery).get()
+    assert {flag.subject, flag.other} == set(gallery.subjects.in_use())
+
+
 def test_merging_keeps_the_searchable_subject_with_all_photos(twice, client_of, investigator, run_jobs):
     url = reverse("api:duplicate", args=[twice.pk, duplicates.open_flags(twice).get().pk])
     assert client_of(investigator).post(url, {"same_person": True}, "application/json").status_code == 204
