@@ -47,24 +47,32 @@ def restore(source: Path, progress: Progress = no_progress) -> None:
     """Into an installation that holds nothing yet. If it is interrupted, it can be run again."""
     digests = _verified_checksums(source, progress)
     files = {name.removeprefix(FILES): digest for name, digest in digests.items() if name.startswith(FILES)}
-    with databases.sqlite_file(source / DATABASE) as backup:
-        schema = MigrationLoader(backup)
-        if set(schema.graph.nodes) != set(schema.applied_migrations):
-            raise RefusedInputError(
-                "Another version of SemFace made this backup. Restore it with that version, then upgrade."
-            )
-        _require_empty_installation(set(files))
-        for done, (name, digest) in enumerate(files.items()):
-            progress(done, len(files), "Copying files")
-            if not default_storage.exists(name) or stored_files.digest_of(name) != digest:
-                default_storage.delete(name)
-                with (source / FILES / name).open("rb") as file:
-                    default_storage.save(name, File(file))
-        if KEY_FILE in digests:
-            store_secret_key(settings.HOME, (source / KEY_FILE).read_text())
-        progress(0, 0, "Copying the database")
+    is_behind = _is_behind(source / DATABASE)
+    _require_empty_installation(set(files))
+    for done, (name, digest) in enumerate(files.items()):
+        progress(done, len(files), "Copying files")
+        if not default_storage.exists(name) or stored_files.digest_of(name) != digest:
+            default_storage.delete(name)
+            with (source / FILES / name).open("rb") as file:
+                default_storage.save(name, File(file))
+    if KEY_FILE in digests:
+        store_secret_key(settings.HOME, (source / KEY_FILE).read_text())
+    progress(0, 0, "Copying the database")
+    with (databases.migrated_copy if is_behind else databases.sqlite_file)(source / DATABASE) as backup:
         databases.copy_database(backup, connection)
     audit.record(None, "backup.restored", files=len(files))
+
+
+def _is_behind(database: Path) -> bool:
+    with databases.sqlite_file(database) as backup:
+        schema = MigrationLoader(backup)
+    if schema.applied_migrations.keys() - schema.disk_migrations.keys() - _replaced(schema):
+        raise RefusedInputError("A later version of SemFace made this backup. Upgrade, then restore it.")
+    return bool(schema.graph.nodes.keys() - schema.applied_migrations.keys())
+
+
+def _replaced(schema: MigrationLoader) -> set[tuple[str, str]]:
+    return {old for squashed in schema.replacements.values() for old in squashed.replaces}
 
 
 def _copy_one_moment(destination: Path, progress: Progress) -> set[str]:

@@ -1,6 +1,8 @@
 """Copying a whole database, between SQLite and PostgreSQL in either direction."""
 
+import shutil
 import sqlite3
+import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import islice
@@ -33,6 +35,17 @@ def sqlite_file(path: Path) -> Iterator[BaseDatabaseWrapper]:
 
 
 @contextmanager
+def migrated_copy(path: Path) -> Iterator[BaseDatabaseWrapper]:
+    """An earlier version's SQLite file, brought up to date. The file itself stays as it is."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        sqlite_file(shutil.copyfile(path, Path(folder, path.name))) as copy,
+    ):
+        _migrate(copy)
+        yield copy
+
+
+@contextmanager
 def frozen_view() -> Iterator[None]:
     """Every query in the block sees the database as the first one did, and no writer waits."""
     # `atomic` would take SQLite's write lock.
@@ -52,7 +65,7 @@ def copy_database(source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> N
         target.ensure_connection()
         source.connection.backup(target.connection)
         return
-    call_command("migrate", database=target.alias, verbosity=0, interactive=False, skip_checks=True)
+    _migrate(target)
     tables = [model for model in apps.get_models(include_auto_created=True) if not model._meta.proxy]
     with transaction.atomic(using=target.alias), target.cursor() as cursor:
         for statement in target.ops.sql_flush(no_style(), [model._meta.db_table for model in tables]):
@@ -71,6 +84,10 @@ def stand_alone(path: Path) -> None:
     """In WAL mode, even reading the file would need to write beside it."""
     with closing(sqlite3.connect(path)) as file:
         file.execute("PRAGMA journal_mode=DELETE")
+
+
+def _migrate(database: BaseDatabaseWrapper) -> None:
+    call_command("migrate", database=database.alias, verbosity=0, interactive=False, skip_checks=True)
 
 
 def _copy_rows(model: type[models.Model], source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> None:

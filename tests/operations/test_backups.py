@@ -1,3 +1,4 @@
+import hashlib
 import io
 import sqlite3
 import threading
@@ -8,11 +9,14 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
 
+from records.accounts import two_factor
+from records.accounts.models import User
 from records.gallery import uploads
 from records.gallery.models import Gallery, Upload
 from semface_core.errors import RefusedInputError
-from semface_site.operations import backups
+from semface_site.operations import backups, databases
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -74,3 +78,38 @@ def test_a_lost_file_is_reported_and_the_rest_restored_only_if_whole_and_into_no
     backups.restore(backup)
     assert Upload.objects.get(pk=kept.pk).file.read() == b"kept"
     assert Gallery.objects.get().created_at == gallery.created_at
+
+
+def backup_with_schema(folder, change):
+    """Then empties the installation."""
+    backups.back_up(folder)
+    database = folder / backups.DATABASE
+    with databases.sqlite_file(database) as copy:
+        change(copy)
+    digest = hashlib.sha256(database.read_bytes()).hexdigest()
+    (folder / backups.CHECKSUMS).write_text(f"{digest}  {backups.DATABASE}\n")
+    User.objects.all().delete()
+    return database
+
+
+def test_an_earlier_versions_backup_is_migrated_as_it_is_restored(researcher, tmp_path):
+    key = two_factor.begin_setup(researcher).key
+
+    def roll_back(copy):
+        call_command("migrate", "otp_totp", "0001", database=copy.alias, verbosity=0)
+
+    database = backup_with_schema(tmp_path / "backup", roll_back)
+    as_made = database.read_bytes()
+    backups.restore(database.parent)
+    device = two_factor.begin_setup(User.objects.get(username="researcher"))
+    assert (device.key, device.throttling_failure_count) == (key, 0)
+    assert database.read_bytes() == as_made
+
+
+def test_a_later_versions_backup_is_refused(researcher, tmp_path):
+    database = backup_with_schema(
+        tmp_path / "backup", lambda copy: MigrationRecorder(copy).record_applied("gallery", "9999_later")
+    )
+    with pytest.raises(RefusedInputError, match="A later version"):
+        backups.restore(database.parent)
+    assert not User.objects.exists()
