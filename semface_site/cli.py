@@ -1,5 +1,6 @@
 """The `semface` command: Django's command line, with the database brought up to date first."""
 
+import os
 import sys
 
 import django
@@ -36,12 +37,21 @@ def main() -> None:
 
 
 def _run_command() -> None:
+    _keep_temporary_files_at_home()
     command = sys.argv[1] if len(sys.argv) > 1 else "help"
     asks_for_help = command.startswith("-") or "--help" in sys.argv or "-h" in sys.argv
     if command not in LEAVE_DATABASE_ALONE and not asks_for_help:
         django.setup()
         migrate_if_behind()
     execute_from_command_line(["semface", *sys.argv[1:]])
+
+
+def _keep_temporary_files_at_home() -> None:
+    """They hold faces, or the whole database while it is rewritten. A job deletes those that a crash leaves.
+
+    SQLite reads the variable once, when it is first imported, so this must come before Django's set-up.
+    """
+    os.environ["TMPDIR"] = str(settings.FILE_UPLOAD_TEMP_DIR)
 
 
 def migrate_if_behind() -> None:

@@ -33,8 +33,7 @@ def worker(name: str, queues: Sequence[str]) -> list[str]:
 
 
 def child_environment() -> dict[str, str]:
-    # Temporary copies of faces stay inside the home, where a job deletes those that a crash leaves.
-    environment = {**os.environ, "TMPDIR": str(settings.FILE_UPLOAD_TEMP_DIR), "CELERY_SKIP_CHECKS": "1"}
+    environment = {**os.environ, "CELERY_SKIP_CHECKS": "1"}
     if settings.ASSETS != settings.PACKAGE:
         # A checkout need not be installed.
         folders = [str(settings.ASSETS), os.environ.get("PYTHONPATH")]

@@ -56,7 +56,8 @@ class PostgreSQL:
 
 
 @contextmanager
-def postgresql():
+def postgresql(durable=False):
+    """Unless it is `durable`, it never waits for the disk."""
     initdb = Path(needs.program("initdb", *map(str, DEBIAN_POSTGRESQL.glob("*/bin/initdb")))).resolve()
     with tempfile.TemporaryDirectory(prefix="semface-postgresql-") as folder:
         options = {"cwd": folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -68,7 +69,8 @@ def postgresql():
         subprocess.run([initdb, *settings, "data"], check=True, **options)
         server = PostgreSQL(free_port())
         address = ["-h", LOOPBACK, "-p", str(server.port), "-k", ""]
-        process = subprocess.Popen([initdb.with_name("postgres"), "-D", "data", "-F", *address], **options)
+        command = [initdb.with_name("postgres"), "-D", "data", *address, *([] if durable else ["-F"])]
+        process = subprocess.Popen(command, **options)
         try:
             wait_for(lambda: psycopg.connect(server.url()), ignoring=psycopg.OperationalError).close()
             yield server
@@ -105,24 +107,33 @@ class Redis:
 @contextmanager
 def s3():
     """The environment that points SemFace at an empty bucket."""
-    import boto3
     from moto.server import ThreadedMotoServer
 
     server = ThreadedMotoServer(LOOPBACK, 0, verbose=False)
     server.start()
-    endpoint = f"http://{LOOPBACK}:{server.get_host_and_port()[1]}"
-    keys = {"aws_access_key_id": "testing", "aws_secret_access_key": "testing"}
+    environment = {
+        "SEMFACE_S3_BUCKET": "faces",
+        "SEMFACE_S3_ENDPOINT": f"http://{LOOPBACK}:{server.get_host_and_port()[1]}",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_ACCESS_KEY_ID": "testing",
+        "AWS_SECRET_ACCESS_KEY": "testing",
+    }
     try:
-        boto3.client("s3", "us-east-1", endpoint_url=endpoint, **keys).create_bucket(Bucket="faces")
-        yield {
-            "SEMFACE_S3_BUCKET": "faces",
-            "SEMFACE_S3_ENDPOINT": endpoint,
-            "AWS_DEFAULT_REGION": "us-east-1",
-            "AWS_EC2_METADATA_DISABLED": "true",
-            **{name.upper(): value for name, value in keys.items()},
-        }
+        bucket_at(environment).create()
+        yield environment
     finally:
         server.stop()
+
+
+def bucket_at(environment):
+    import boto3
+
+    keys = {name: environment[name.upper()] for name in ("aws_access_key_id", "aws_secret_access_key")}
+    store = boto3.resource(
+        "s3", environment["AWS_DEFAULT_REGION"], endpoint_url=environment["SEMFACE_S3_ENDPOINT"], **keys
+    )
+    return store.Bucket(environment["SEMFACE_S3_BUCKET"])
 
 
 if __name__ == "__main__":

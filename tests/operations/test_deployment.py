@@ -121,6 +121,22 @@ def test_a_backup_can_be_checked_without_semface(embedded):
     assert subprocess.run(check, cwd=embedded.folder / "backup").returncode == 0
 
 
+def test_a_command_keeps_its_temporary_files_inside_the_home(embedded):
+    """SQLite unlinks one as soon as it is open, so it shows only among the descriptors."""
+    script = """
+import os, tempfile
+from django.db import connection
+cursor = connection.cursor()
+cursor.execute("CREATE TEMP TABLE spilled AS SELECT zeroblob(5000000)")
+files = [os.path.realpath(entry.path) for entry in os.scandir("/proc/self/fd")]
+print(tempfile.gettempdir(), *(os.path.dirname(name) for name in files if "etilqs" in name))
+"""
+    if sys.platform != "linux":
+        needs.lacking("open files are found through Linux's /proc")
+    python, *sqlite = embedded.site.run("shell", "--verbosity", 0, "--command", script).split()
+    assert {python} == set(sqlite) == {str(embedded.site.home.resolve() / "tmp")}
+
+
 def test_serve_restarts_what_dies_and_leaves_nothing_if_killed_itself(embedded):
     serve = embedded.site.processes["serve"]
     if sys.platform != "linux":
@@ -180,6 +196,22 @@ def test_the_deployment_check_passes_and_plain_http_is_sent_to_https(deployed):
     assert visitor.get("/static/css/site.css").ok
     plain = visitor.get("/sign-in/", headers={"X-Forwarded-Proto": "http"}, allow_redirects=False)
     assert plain.headers["Location"] == f"{PUBLIC_URL}/sign-in/"
+
+
+def test_erasure_empties_the_bucket_of_a_person(deployed, tmp_path):
+    site, bucket = deployed.site, services.bucket_at(deployed.bucket)
+    (tmp_path / "visitor.jpg").write_bytes(support.photo(PEOPLE[-1] + 1))
+    site.run("enrol", "visitors", tmp_path / "visitor.jpg")
+
+    def contents():
+        return {item.key: item.get()["Body"].read() for item in bucket.objects.all()}
+
+    before = contents()
+    assert support.photo(PEOPLE[-1] + 1) in before.values()
+    assert json.loads(site.run("erase", "visitors", "visitor", "--yes"))["state"] == "complete"
+    gone = before.keys() - contents().keys()
+    assert sorted(name.split("/")[0] for name in gone) == ["models", "originals", "portraits", "snapshots"]
+    assert site.run("check_integrity") == "No faults found.\n"
 
 
 def test_a_command_names_a_database_that_it_cannot_use(deployed, tmp_path):
