@@ -9,7 +9,6 @@ from rest_framework import generics, status
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from aggregation import lookups, people, videos
@@ -29,12 +28,7 @@ from aggregation.serializers import (
 )
 from records.accounts.access import staff
 from records.gallery.access import get_gallery
-
-
-def _valid(serializer: type[Serializer], request: Request) -> dict[str, Any]:
-    given = serializer(data=request.data, context={"request": request})
-    given.is_valid(raise_exception=True)
-    return dict(given.validated_data)
+from records.ui.api import validated
 
 
 class Videos(generics.ListAPIView):
@@ -50,7 +44,7 @@ class Videos(generics.ListAPIView):
     def post(self, request: Request) -> Response:
         """Upload a video. Follow its job, then read its people."""
         videos_of(request)
-        video = videos.add_video(**_valid(VideoUploadSerializer, request), by=staff(request))
+        video = videos.add_video(**validated(VideoUploadSerializer, request), by=staff(request))
         return Response(VideoSerializer(video).data, status.HTTP_202_ACCEPTED)
 
 
@@ -87,7 +81,7 @@ class PersonDetail(APIView):
     def patch(self, request: Request, video_id: int, number: int) -> Response:
         """Keep the person when bystanders are purged, or not."""
         person = get_person(request, video_id, number)
-        kept = _valid(KeepPersonSerializer, request)["is_kept"]
+        kept = validated(KeepPersonSerializer, request)["is_kept"]
         return Response(VideoPersonSerializer(people.set_kept(person, kept, by=staff(request))).data)
 
 
@@ -114,7 +108,7 @@ class Merge(APIView):
     def post(self, request: Request, video_id: int) -> Response:
         """Merge people, given by number, into the one with the lowest."""
         video = get_video(request, video_id)
-        merged = people.merge(video, _valid(MergePeopleSerializer, request)["people"], by=staff(request))
+        merged = people.merge(video, validated(MergePeopleSerializer, request)["people"], by=staff(request))
         return Response(VideoPersonSerializer(merged).data)
 
 
@@ -125,7 +119,7 @@ class EditFrames(APIView):
     def post(self, request: Request, video_id: int, number: int) -> Response:
         """Drop frames, restore them, or split them off. The answer is the person who now has them."""
         person = get_person(request, video_id, number)
-        faces = _valid(ChosenFramesSerializer, request)["faces"]
+        faces = validated(ChosenFramesSerializer, request)["faces"]
         return Response(
             VideoPersonSerializer(people.FRAME_EDITS[self.edit](person, faces, by=staff(request))).data
         )
@@ -135,7 +129,7 @@ class NewLookup(APIView):
     @extend_schema(request=NewLookupSerializer, responses={202: LookupSerializer})
     def post(self, request: Request, video_id: int, number: int) -> Response:
         """Look a person up in a gallery. When the job is done, the look-up names its search."""
-        person, given = get_person(request, video_id, number), _valid(NewLookupSerializer, request)
+        person, given = get_person(request, video_id, number), validated(NewLookupSerializer, request)
         gallery = get_gallery(request, given.pop("gallery"))
         kind = Lookup.Kind.SIGNATURE if given.pop("by_signature") else Lookup.Kind.IDENTITY
         lookup = lookups.look_up(person, gallery=gallery, kind=kind, **given, by=staff(request))
@@ -146,7 +140,7 @@ class NewDescriptionRanking(APIView):
     @extend_schema(request=NewDescriptionRankingSerializer, responses={202: LookupSerializer})
     def post(self, request: Request, video_id: int) -> Response:
         """Rank the video's people by a sealed interview. When the job is done, the look-up has standings."""
-        video, given = get_video(request, video_id), _valid(NewDescriptionRankingSerializer, request)
+        video, given = get_video(request, video_id), validated(NewDescriptionRankingSerializer, request)
         interview = get_object_or_404(
             lookups.interviews_for(video, staff(request)), pk=given.pop("interview")
         )

@@ -34,8 +34,7 @@ if PUBLIC_URL := environment.address("URL", "https"):
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 METRICS_TOKEN = environment.text("METRICS_TOKEN")
 
-INSTALLED_APPS = [
-    "semface_site",
+OWN_APPS = [
     "semface_site.dashboard",
     "semface_site.dashboard.disclosure",
     "semface_site.dashboard.protection",
@@ -54,6 +53,10 @@ INSTALLED_APPS = [
     "records.gallery",
     "records.jobs",
     "records.ui",
+]
+INSTALLED_APPS = [
+    "semface_site",
+    *OWN_APPS,
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

@@ -18,6 +18,7 @@ from records.accounts.access import staff
 from records.accounts.models import Role
 from records.gallery.access import get_gallery
 from records.tables import MAX_TABLE_BYTES
+from records.ui.api import validated
 from semface_core.attributes import KEYS
 
 CSV = {(200, "text/csv"): str}
@@ -107,11 +108,6 @@ class LabelExportSerializer(serializers.Serializer):
     )
 
 
-def _valid(serializer: serializers.BaseSerializer) -> dict[str, Any]:
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
-
-
 class StudyList(generics.ListCreateAPIView):
     """A gallery's crowd studies, newest first. A new one is a draft."""
 
@@ -124,9 +120,7 @@ class StudyList(generics.ListCreateAPIView):
 
     def post(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         gallery = get_gallery(request, kwargs["gallery_id"], Role.RESEARCHER)
-        study = studies.create_study(
-            gallery, by=staff(request), **_valid(self.get_serializer(data=request.data))
-        )
+        study = studies.create_study(gallery, by=staff(request), **validated(StudySerializer, request))
         return Response(self.get_serializer(study).data, status.HTTP_201_CREATED)
 
 
@@ -138,7 +132,7 @@ class StudyDetail(generics.GenericAPIView):
 
     def patch(self, request: Request, study_id: int) -> Response:
         study = get_study(request, study_id)
-        design = _valid(self.get_serializer(data=request.data, partial=True))
+        design = validated(StudySerializer, request, partial=True)
         return Response(self.get_serializer(studies.change_study(study, by=staff(request), **design)).data)
 
 
@@ -147,9 +141,7 @@ class StudyState(APIView):
     def post(self, request: Request, study_id: int) -> Response:
         """Open, pause or close a study."""
         study = get_study(request, study_id)
-        study = studies.move_study(
-            study, _valid(StudyMoveSerializer(data=request.data))["state"], by=staff(request)
-        )
+        study = studies.move_study(study, validated(StudyMoveSerializer, request)["state"], by=staff(request))
         return Response(StudySerializer(study, context={"request": request}).data)
 
 
@@ -197,9 +189,7 @@ class WorkerStanding(APIView):
     def post(self, request: Request, gallery_id: int, worker_id: int) -> Response:
         """Exclude a worker's labels, give them full weight, or leave their weight to the assessment."""
         worker = get_worker(request, gallery_id, worker_id)
-        studies.set_standing(
-            worker, _valid(StandingSerializer(data=request.data))["standing"], by=staff(request)
-        )
+        studies.set_standing(worker, validated(StandingSerializer, request)["standing"], by=staff(request))
         return Response(CrowdWorkerSerializer(worker).data)
 
 
@@ -218,7 +208,7 @@ class ComparisonImport(APIView):
     def post(self, request: Request, gallery_id: int) -> Response:
         """Import CSV, xlsx or Label Studio JSON: all rows or none, and never the same labels twice."""
         gallery = get_gallery(request, gallery_id, Role.RESEARCHER)
-        given = _valid(ComparisonFileSerializer(data=request.data))
+        given = validated(ComparisonFileSerializer, request)
         data = given.pop("file").read(MAX_TABLE_BYTES + 1)
         return Response(asdict(importing.import_comparisons(gallery, data, by=staff(request), **given)))
 
@@ -227,5 +217,5 @@ class LabelExport(APIView):
     @extend_schema(parameters=[LabelExportSerializer], responses=CSV)
     def get(self, request: Request, gallery_id: int) -> StreamingHttpResponse:
         gallery = get_gallery(request, gallery_id, Role.RESEARCHER)
-        wanted = _valid(LabelExportSerializer(data=request.query_params))
+        wanted = validated(LabelExportSerializer, request)
         return exporting.download(gallery, by=staff(request), **wanted)

@@ -15,6 +15,7 @@ from records.accounts.access import staff
 from records.accounts.models import Role
 from records.gallery.access import get_gallery
 from records.jobs.api import JobSerializer
+from records.ui.api import validated
 from semface_core.evaluation.protocol import FOLD_RANGE, TRIAL_RANGE, Protocol
 
 
@@ -53,12 +54,11 @@ class EvaluationList(generics.ListAPIView):
     def post(self, request: Request, gallery_id: int) -> Response:
         """Start an evaluation. Its tables are there once `finished_at` is set."""
         gallery = get_gallery(request, gallery_id, Role.RESEARCHER)
-        given = NewEvaluationSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        upload = given.validated_data.pop("groups", None)
+        given = validated(NewEvaluationSerializer, request)
+        upload = given.pop("groups", None)
         evaluation = start_evaluation(
             gallery,
-            Protocol(**given.validated_data),
+            Protocol(**given),
             groups_file=upload and upload.read(MAX_BYTES + 1),
             by=staff(request),
         )

@@ -16,6 +16,7 @@ from records.accounts.access import staff
 from records.accounts.models import Role
 from records.gallery.access import get_gallery, get_subject
 from records.jobs.api import JobSerializer
+from records.ui.api import validated
 from semface_core.attributes import KEYS
 
 
@@ -82,9 +83,8 @@ class SubjectSignature(APIView):
         subject = get_subject(request, gallery_id, subject_id)
         if subject.is_restricted:
             raise Http404
-        query = MethodSerializer(data=request.query_params)
-        query.is_valid(raise_exception=True)
-        ratings = snapshots.load(snapshots.published(subject.gallery), query.validated_data["method"])
+        query = validated(MethodSerializer, request)
+        ratings = snapshots.load(snapshots.published(subject.gallery), query["method"])
         signature = ratings.of([subject.merged_into_id or subject.pk])
         rows = [
             {"attribute": key, "rating": rating, "sd": None if math.isnan(sd) else sd}

@@ -14,6 +14,7 @@ from records.cases import cases
 from records.cases.access import get_case
 from records.cases.forms import AUTHORISATION_FIELDS
 from records.cases.models import Assignment, Authorisation, Case
+from records.ui.api import validated
 
 
 class CaseSerializer(serializers.ModelSerializer):
@@ -76,11 +77,10 @@ class CaseDetail(APIView):
     def patch(self, request: Request, case_id: int) -> Response:
         """Close or reopen the case, or place or lift a legal hold."""
         case = get_case(request, case_id)
-        state = CaseStateSerializer(data=request.data, partial=True)
-        state.is_valid(raise_exception=True)
+        state = validated(CaseStateSerializer, request, partial=True)
         for field, change in (("is_open", cases.set_open), ("legal_hold", cases.set_legal_hold)):
-            if field in state.validated_data:
-                change(case, state.validated_data[field], by=staff(request))
+            if field in state:
+                change(case, state[field], by=staff(request))
         return Response(CaseSerializer(case).data)
 
 

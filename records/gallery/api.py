@@ -16,6 +16,7 @@ from records.gallery.access import ENROLLERS, get_gallery
 from records.gallery.forms import SETTINGS_FIELDS
 from records.gallery.models import NAME_LENGTH, DuplicateFlag, Enrolment, FileReport, Gallery, Subject
 from records.jobs.api import JobSerializer
+from records.ui.api import validated
 
 
 class GallerySerializer(serializers.ModelSerializer):
@@ -111,9 +112,8 @@ class Enrolments(APIView):
     def post(self, request: Request, gallery_id: int) -> Response:
         """Upload photos or zips. Follow the job, then read the report."""
         gallery = get_gallery(request, gallery_id, *ENROLLERS)
-        upload = UploadSerializer(data=request.data)
-        upload.is_valid(raise_exception=True)
-        enrolment = uploads.start_enrolment(gallery, **upload.validated_data, by=staff(request))
+        upload = validated(UploadSerializer, request)
+        enrolment = uploads.start_enrolment(gallery, **upload, by=staff(request))
         return Response(EnrolmentSerializer(enrolment).data, status.HTTP_202_ACCEPTED)
 
 
@@ -143,7 +143,6 @@ class DuplicateDecision(APIView):
         flag = get_object_or_404(
             duplicates.open_flags(get_gallery(request, gallery_id, *ENROLLERS)), pk=flag_id
         )
-        decision = DuplicateDecisionSerializer(data=request.data)
-        decision.is_valid(raise_exception=True)
-        duplicates.resolve(flag, **decision.validated_data, by=staff(request))
+        decision = validated(DuplicateDecisionSerializer, request)
+        duplicates.resolve(flag, **decision, by=staff(request))
         return Response(status=status.HTTP_204_NO_CONTENT)

@@ -1,7 +1,5 @@
 """The API for staff."""
 
-from typing import Any
-
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.urls import reverse
@@ -17,6 +15,7 @@ from records.accounts.access import staff
 from records.accounts.models import User
 from records.cases.fields import CaseRelation
 from records.gallery.access import get_gallery
+from records.ui.api import validated
 from retrieval.interviews import planning, ranking
 from retrieval.interviews.access import INTERVIEWERS, get_interview, visible_interviews
 from retrieval.interviews.models import TEXT_LENGTH, Interview, Witness
@@ -123,9 +122,3 @@ class RankInterview(APIView):
         others = [get_interview(request, number) for number in options.pop("together_with")]
         search = ranking.rank([first, *others], **options, by=staff(request))
         return Response({"search": search.pk}, status.HTTP_201_CREATED)
-
-
-def validated(serializer_class: type[serializers.Serializer], request: Request) -> dict[str, Any]:
-    serializer = serializer_class(data=request.data, context={"request": request})
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)

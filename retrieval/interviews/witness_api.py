@@ -7,11 +7,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from records.ui.api import validated
 from records.ui.wording import WORDING
 from retrieval.interviews import questions, witnessing
 from retrieval.interviews.access import interview_behind
 from retrieval.interviews.answers import Standing
-from retrieval.interviews.api import validated
 from retrieval.interviews.instructions import INSTRUCTIONS
 from retrieval.interviews.models import TEXT_LENGTH, Answer, Interview
 from retrieval.interviews.readback import read_back

@@ -6,6 +6,7 @@ from rest_framework.views import APIView
 
 from records.accounts.access import staff
 from records.cases.access import get_case
+from records.ui.api import validated
 from retrieval.reviews import reviews
 from retrieval.reviews.access import get_candidate, view_reviewed
 from retrieval.reviews.reviews import Seen
@@ -37,9 +38,8 @@ class Reviews(APIView):
     def post(self, request: Request, search_id: int, rank: int) -> Response:
         """Give your review. It cannot be changed."""
         candidate = get_candidate(request, search_id, rank)
-        given = ReviewSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        reviews.review(candidate, **given.validated_data, by=staff(request))
+        given = validated(ReviewSerializer, request)
+        reviews.review(candidate, **given, by=staff(request))
         return _as_it_stands(request, search_id, rank)
 
 
@@ -48,7 +48,6 @@ class Leads(APIView):
     def post(self, request: Request, search_id: int, rank: int) -> Response:
         """Record independent evidence for a candidate whom both reviewers would follow up."""
         candidate = get_candidate(request, search_id, rank)
-        given = LeadSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        reviews.record_lead(candidate, **given.validated_data, by=staff(request))
+        given = validated(LeadSerializer, request)
+        reviews.record_lead(candidate, **given, by=staff(request))
         return _as_it_stands(request, search_id, rank)

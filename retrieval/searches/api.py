@@ -15,6 +15,7 @@ from records.accounts.models import Role
 from records.gallery.access import get_gallery
 from records.gallery.models import Gallery, Subject
 from records.gallery.vectors import batches
+from records.ui.api import validated
 from retrieval.searches import noise, searches, serializers
 from retrieval.searches.access import SEARCHERS, candidates_of, get_search, leads_of, visible_searches
 from retrieval.searches.explanation import Explanation
@@ -41,12 +42,11 @@ class NewSearch(APIView):
     def post(self, request: Request, gallery_id: int) -> Response:
         """Rank a research gallery by answers gathered elsewhere. Casework is ranked from its interviews."""
         gallery = searches.require_research(get_gallery(request, gallery_id, *SEARCHERS))
-        given = serializers.NewSearchSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        witnesses = [_testimony(*each) for each in enumerate(given.validated_data["witnesses"], start=1)]
+        given = validated(serializers.NewSearchSerializer, request)
+        witnesses = [_testimony(*each) for each in enumerate(given["witnesses"], start=1)]
         _require_references(gallery, {face for _label, answers in witnesses for _key, face, _ in answers})
         origin = searches.Origin(gallery, staff(request), "api", _("Answers sent to the API"))
-        search = searches.search_by_answers(origin, witnesses, given.validated_data["method"])
+        search = searches.search_by_answers(origin, witnesses, given["method"])
         return Response(serializers.SearchResultSerializer(search).data, status.HTTP_201_CREATED)
 
 
@@ -118,7 +118,6 @@ class NoiseLevels(APIView):
     def put(self, request: Request, gallery_id: int) -> Response:
         """Adopt levels for later searches. Attributes that are left out return to their defaults."""
         gallery = get_gallery(request, gallery_id, Role.ADMINISTRATOR)
-        given = serializers.NoiseLevelsSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        setting = noise.adopt_noise(gallery, by=staff(request), **given.validated_data)
+        given = validated(serializers.NoiseLevelsSerializer, request)
+        setting = noise.adopt_noise(gallery, by=staff(request), **given)
         return Response(serializers.NoiseLevelsSerializer(setting).data)

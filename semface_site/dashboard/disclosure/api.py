@@ -10,6 +10,7 @@ from rest_framework.views import APIView
 
 from records.accounts.access import staff
 from records.cases.access import get_case
+from records.ui.api import validated
 from semface_site.dashboard.disclosure.bundles import bundle_response
 from semface_site.dashboard.disclosure.models import Bundle
 from semface_site.dashboard.disclosure.replaying import replay_bundle
@@ -51,9 +52,8 @@ class Bundles(generics.ListAPIView):
     @extend_schema(request=NewBundleSerializer, responses={(200, "application/zip"): OpenApiTypes.BINARY})
     def post(self, request: Request, case_id: int) -> FileResponse:
         """Make a disclosure bundle and download it."""
-        case, given = get_case(request, case_id), NewBundleSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        return bundle_response(case, **given.validated_data, by=staff(request))
+        case, given = get_case(request, case_id), validated(NewBundleSerializer, request)
+        return bundle_response(case, **given, by=staff(request))
 
 
 class Replays(APIView):
@@ -62,7 +62,6 @@ class Replays(APIView):
     @extend_schema(request=BundleUploadSerializer, responses=FindingSerializer(many=True))
     def post(self, request: Request, case_id: int) -> Response:
         """Check a bundle of this case, and compute each of its searches again."""
-        case, given = get_case(request, case_id), BundleUploadSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        _bundle, findings = replay_bundle(given.validated_data["bundle"], case=case, by=staff(request))
+        case, given = get_case(request, case_id), validated(BundleUploadSerializer, request)
+        _bundle, findings = replay_bundle(given["bundle"], case=case, by=staff(request))
         return Response(FindingSerializer(findings, many=True).data)

@@ -9,6 +9,7 @@ from rest_framework.views import APIView
 
 from records.accounts import audit
 from records.gallery.models import NAME_LENGTH
+from records.ui.api import validated
 from semface_site.dashboard.protection import erasure, holdings, people
 from semface_site.dashboard.protection.access import get_person, officer, receipts
 from semface_site.dashboard.protection.export import export_response
@@ -55,11 +56,8 @@ class LookUp(APIView):
     def post(self, request: Request) -> Response:
         """Find subjects, workers and witnesses. It is a POST to keep the name out of logs."""
         user = officer(request)
-        query = LookUpSerializer(data=request.data)
-        query.is_valid(raise_exception=True)
-        return Response(
-            FoundPersonSerializer(people.find(query.validated_data["name"], user), many=True).data
-        )
+        query = validated(LookUpSerializer, request)
+        return Response(FoundPersonSerializer(people.find(query["name"], user), many=True).data)
 
 
 class Holdings(APIView):
