@@ -58,7 +58,7 @@ def video_detail(request: HttpRequest, video_id: int) -> HttpResponse:
         "video": video,
         "form": form,
         "page": page_of(request, people_in(video).prefetch_related(_best_faces("faces", 4)), 50),
-        "lookups": video.lookups.filter(person=None).select_related("interview", "job"),
+        "lookups": video.lookups.filter(person=None).select_related("interview", "gallery", "job"),
     }
     return render(request, "aggregation/video.html", context)
 

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.test import Client
 
 from tests.access.audiences import ANYONE, AUDIENCES, BY_KEY, CASE_TEAM, IN_A_CASE, STAFF
-from tests.access.world import VIDEO_NAME, World, routes
+from tests.access.world import VIDEO_NAME, World, is_refusal, routes
 from tests.interviews.support import ACCOUNT
 
 # Without a valid body, these would be refused as invalid before the role is looked at.
@@ -32,10 +32,7 @@ def attempt(client, method, url, body=None):
         transaction.set_rollback(True)
     client.cookies.clear()
     client.cookies.update(cookies)
-    is_refusal = response.status_code in (403, 404) or response.get("Location", "").startswith(
-        "/sign-in/?next"
-    )
-    return Outcome(response.status_code, is_refusal, content.decode(errors="replace"))
+    return Outcome(response.status_code, is_refusal(response), content.decode(errors="replace"))
 
 
 def faults(route, url, visitors, audience_of, secrets=()):

@@ -11,17 +11,21 @@ from django.utils import timezone
 from aggregation.models import Face, Lookup, Person, Video
 from labelling.crowd import pay
 from labelling.evaluation.models import Evaluation
-from labelling.training import snapshots
-from records.accounts import tokens, users
-from records.gallery.models import DuplicateFlag, Enrolment
+from labelling.training.models import Run
+from records.accounts import tokens
+from records.accounts.models import User
+from records.cases import cases
+from records.gallery.models import DuplicateFlag, Enrolment, Gallery, Measurement
 from records.jobs.models import Job
 from retrieval.interviews import ranking
-from retrieval.memory import studies as memory_studies
-from retrieval.memory import trials
+from retrieval.memory import scoring, trials
+from retrieval.reviews import reviews
+from semface_site.dashboard.disclosure.models import Bundle
 from semface_site.dashboard.protection.models import Erasure
-from tests.casework.support import authorised_case
+from tests.casework.support import authorised_case, review_twice
 from tests.crowd.support import Visitor, open_study
-from tests.interviews.support import respondent
+from tests.interviews.support import Respondent, respondent
+from tests.memory.support import memory_study
 from tests.search.support import statements
 
 VIDEO_NAME = "forecourt.mp4"
@@ -49,6 +53,10 @@ def routes(patterns=None, namespace=""):
             yield Route(f"{namespace}:{pattern.name}", tuple(pattern.pattern.converters), tuple(methods))
 
 
+def is_refusal(response):
+    return response.status_code in (403, 404) or response.get("Location", "").startswith("/sign-in/?next")
+
+
 class World:
     """`owner` is a researcher for a research gallery, and an investigator for a casework one."""
 
@@ -56,8 +64,12 @@ class World:
         self.gallery, self.owner = gallery, owner
         self.case = authorised_case(gallery, owner, *colleagues) if gallery.is_casework else None
         self.values, self.keys = {}, {}
+        self.subject, self.lookalike = gallery.subjects.searchable().order_by("pk")[:2]
         self._add_records()
-        self._add_interviews()
+        self.witness, self.search = self._ranked_interview(owner)
+        self.interview = self.witness.interview
+        self.keys["witness"] = self.witness.key
+        self.values |= {"interview_id": self.interview.pk, "search_id": self.search.pk, "rank": 1}
         self._add_video()
         self._add_crowd_study()
         if not self.case:
@@ -78,45 +90,115 @@ class World:
             return {"key": self.keys["study" if name == "crowd:join" else "worker"]}
         return {"key": self.keys["witness"]}
 
+    def grow(self):
+        """Add a row to every list, both beside this world's own things and within them."""
+        member = self.teammate()
+        other = Gallery.objects.create(name=f"gallery-of-{member.username}", purpose=self.gallery.purpose)
+        newcomer = self.gallery.subjects.create(name=f"added-by-{member.username}", role="search")
+        DuplicateFlag.objects.create(subject=newcomer, other=self.subject)
+        first = self.subject.photos.first()
+        photo = self.subject.photos.create(sha256=member.username, portrait=first.portrait.name)
+        Measurement.objects.create(photo=photo, geometry=first.measurement.geometry)
+        reports = self.enrolment.reports
+        reports.create(position=reports.count(), name="a.jpg", outcome="enrolled", subject=newcomer)
+        self._enrolment(), self._receipt(), tokens.issue(self.owner, name="script")
+        Run.objects.create(gallery=self.gallery, label_count=1, labelled_subject_count=1, requested_by=member)
+        self._ranked_interview(member)
+        ranking.rank([self.interview], reason="Again.", by=self.owner)
+        self._person(self._video())
+        self.standings.create(
+            rank=self.standings.count() + 1, person=self._person(self.video), number=9, score=0
+        )
+        self._face(self.person, at=0)
+        self._lookup(), self._lookup(person=self.person, kind=Lookup.Kind.IDENTITY)
+        Visitor(self.study, address=f"10.0.0.{member.pk % 250}").start().answer(count=3)
+        pay.make_payout(self.study)
+        open_study(self.gallery)
+        if self.case:
+            authorised_case(other, self.owner)
+            cases.authorise(self.case, gallery=other, granted_by="A judge", basis="Order 18", by=member)
+            Bundle.objects.create(case=self.case, made_by=member, checksum=member.username, is_redacted=False)
+            unreviewed = self.search.candidates.filter(reviews=None).first()
+            review_twice(unreviewed, self.owner, member)
+            reviews.record_lead(unreviewed, evidence="A receipt.", by=member)
+        else:
+            self._evaluation(), memory_study(self.gallery, self.owner)
+            key = trials.join(self.memory_study)
+            trial = self.memory_study.trials.latest("pk")
+            trials.expose(trial), trials.open_interview(trial, key)
+            self._recall(Respondent(key).describe())
+            scoring.score(self.memory_study.trials.get(pk=trial.pk))
+
+    def newcomer(self):
+        return User.objects.create(username=f"member-{User.objects.count()}", role="investigator")
+
+    def teammate(self):
+        member = self.newcomer()
+        if self.case:
+            cases.assign(self.case, member, by=self.owner)
+        return member
+
     def _add_records(self):
-        gallery, owner = self.gallery, self.owner
-        subject, other = gallery.subjects.searchable().filter(photos__isnull=False)[:2]
-        job = Job.objects.create(kind="enrol_photos", state=Job.State.DONE, requested_by=owner)
-        member, _password = users.create_user(username=f"member-{Job.objects.count()}", role="investigator")
-        tokens.issue(owner, name="script")
+        gallery, subject = self.gallery, self.subject
+        self.enrolment = self._enrolment()
+        tokens.issue(self.owner, name="script")
         self.values |= {
             "gallery_id": gallery.pk,
             "subject_id": subject.pk,
             "photo_id": subject.photos.first().pk,
-            "flag_id": DuplicateFlag.objects.get_or_create(subject=other, other=subject)[0].pk,
-            "enrolment_id": Enrolment.objects.create(gallery=gallery, role="search", job=job).pk,
-            "job_id": job.pk,
-            "run_id": snapshots.published(gallery).run_id,
-            "user_id": member.pk,
-            "token_id": owner.api_tokens.last().pk,
+            "flag_id": DuplicateFlag.objects.get_or_create(subject=self.lookalike, other=subject)[0].pk,
+            "enrolment_id": self.enrolment.pk,
+            "job_id": self.enrolment.job_id,
+            "run_id": gallery.runs.exclude(models_file="").latest("pk").pk,
+            "user_id": self.newcomer().pk,
+            "token_id": self.owner.api_tokens.last().pk,
             "kind": "subject",
             "person_id": subject.pk,
-            "receipt_id": Erasure.objects.create(kind="subject", target_id=0, state="complete").pk,
+            "receipt_id": self._receipt().pk,
         }
         if self.case:
             self.values |= {"case_id": self.case.pk, "authorisation_id": self.case.authorisations.get().pk}
 
-    def _add_interviews(self):
-        self.witness = respondent(self.gallery, self.owner, case=self.case).describe()
-        remembered = statements(self.gallery, self.gallery.subjects.get(pk=self.values["subject_id"]).name)
+    def _job(self):
+        return Job.objects.create(kind="enrol_photos", state=Job.State.DONE, requested_by=self.owner)
+
+    def _enrolment(self):
+        return Enrolment.objects.create(
+            gallery=self.gallery, role="search", job=self._job(), created_by=self.owner
+        )
+
+    def _receipt(self):
+        return Erasure.objects.create(kind="subject", target_id=0, state="complete", requested_by=self.owner)
+
+    def _recall(self, witness):
+        remembered = statements(self.gallery, self.subject.name)
         signs = {(attribute, reference): sign for attribute, reference, sign in remembered}
-        for question in islice(iter(self.witness.ask, None), 24):
-            reference = self.witness.interview.faces.get(number=question["face"]).subject_id
-            self.witness.answer(question, "more" if signs[question["attribute"], reference] > 0 else "less")
-        self.interview = self.witness.seal()
-        self.search = ranking.rank([self.interview], by=self.owner)
-        assert self.search.candidates.exists(), self.search.refusal
-        self.keys["witness"] = self.witness.key
-        self.values |= {"interview_id": self.interview.pk, "search_id": self.search.pk, "rank": 1}
+        for question in islice(iter(witness.ask, None), 24):
+            reference = witness.interview.faces.get(number=question["face"]).subject_id
+            witness.answer(question, "more" if signs[question["attribute"], reference] > 0 else "less")
+        return witness.seal()
+
+    def _ranked_interview(self, by):
+        witness = respondent(self.gallery, by, case=self.case).describe()
+        search = ranking.rank([self._recall(witness)], by=by)
+        assert search.candidates.exists(), search.refusal
+        return witness, search
 
     def _add_video(self):
-        now, picture = timezone.now(), ContentFile(b"picture", "face")
-        video = Video.objects.create(
+        self.video = self._video()
+        self.person, _later = self._person(self.video), self._person(self.video)
+        self.face = self._face(self.person, at=0)
+        lookup = self._lookup()
+        self.standings = lookup.standings
+        self.values |= {
+            "video_id": self.video.pk,
+            "number": 1,
+            "face_id": self.face.pk,
+            "lookup_id": lookup.pk,
+        }
+
+    def _video(self):
+        return Video.objects.create(
             name=VIDEO_NAME,
             case=self.case,
             uploaded_by=self.owner,
@@ -124,26 +206,40 @@ class World:
             width=64,
             height=48,
             pack=self.gallery.pack,
-            analysed_at=now,
-            duration=1,
-            numbers_used=1,
+            analysed_at=timezone.now(),
+            duration=60,
+            job=self._job(),
         )
-        person = Person.objects.create(video=video, number=1, appearances=[[0, 1]])
-        seen = {"time": 0, "start": 0, "end": 1, "box": [0, 0, 1, 1], "quality": 1, "weight": 1}
-        face = Face.objects.create(person=person, picture=picture, **seen)
-        lookup = Lookup.objects.create(
-            video=video,
-            kind=Lookup.Kind.DESCRIPTION,
-            interview=self.interview,
+
+    def _person(self, video):
+        video.numbers_used = number = video.numbers_used + 1
+        video.save(update_fields=["numbers_used"])
+        at = 2 * number
+        person = Person.objects.create(
+            video=video, number=number, appearances=[[at, at + 1]], job=self._job()
+        )
+        self._face(person, at)
+        return person
+
+    def _face(self, person, at):
+        seen = {"time": at, "start": at, "end": at + 1, "box": [0, 0, 1, 1], "quality": 1, "weight": 1}
+        return Face.objects.create(person=person, picture=ContentFile(b"picture", "face"), **seen)
+
+    def _lookup(self, person=None, kind=Lookup.Kind.DESCRIPTION):
+        return Lookup.objects.create(
+            video=self.video,
+            kind=kind,
+            person=person,
+            interview=None if person else self.interview,
             gallery=self.gallery,
             method="bayes",
             created_by=self.owner,
-            finished_at=now,
+            finished_at=timezone.now(),
+            job=self._job(),
         )
-        self.values |= {"video_id": video.pk, "number": 1, "face_id": face.pk, "lookup_id": lookup.pk}
 
     def _add_crowd_study(self):
-        study = open_study(self.gallery, batch_pay=Decimal(1), budget=Decimal(100))
+        self.study = study = open_study(self.gallery, batch_pay=Decimal(1), budget=Decimal(100))
         self.worker = Visitor(study).start().answer(count=3)
         self.keys |= {"study": study.key, "worker": self.worker.worker.key}
         self.values |= {
@@ -155,22 +251,13 @@ class World:
         }
 
     def _add_research(self):
-        tables = {"groups": {"columns": ["group"], "rows": []}}
-        evaluation = Evaluation.objects.create(
-            gallery=self.gallery, method="bayes", folds=2, trials=1, tables=tables
-        )
-        study = memory_studies.create_study(
-            self.gallery,
-            title="Recall",
-            consent_text="You will see a face.",
-            interview_forms=["short"],
-            exposures_seconds=[5],
-            delays_minutes=[0],
-            absent_percent=0,
-            places=10,
-            shows_result=False,
-            by=self.owner,
-        )
+        self.memory_study = study = memory_study(self.gallery, self.owner, shows_result=False)
         self.keys["participant"] = trials.join(study)
-        self.values |= {"evaluation_id": evaluation.pk, "name": "groups"}
+        self.values |= {"evaluation_id": self._evaluation().pk, "name": "groups"}
         self.values |= {"memory_study_id": study.pk, "study_key": study.key}
+
+    def _evaluation(self):
+        tables = {"groups": {"columns": ["group"], "rows": []}}
+        return Evaluation.objects.create(
+            gallery=self.gallery, method="bayes", folds=2, trials=1, tables=tables, job=self._job()
+        )
