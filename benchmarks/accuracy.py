@@ -6,7 +6,6 @@ Prints the tables of docs/benchmarks/accuracy.md. Intervals are 95%, bootstrappe
 import argparse
 import io
 import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -18,6 +17,7 @@ import pandas as pd
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
+from benchmarks.support import semface, show
 from semface_core.estimation.prior import PRESENT
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -33,14 +33,6 @@ class Result:
     sd: pd.DataFrame
     ranks: pd.DataFrame
     """A column per witness of the target."""
-
-
-def semface(*arguments: object) -> str:
-    command = [sys.executable, ROOT / "manage.py", *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr)
-    return done.stdout
 
 
 def signatures(gallery: str, method: str) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -113,10 +105,6 @@ def by_group(result: Result, truth: pd.DataFrame, reported: pd.DataFrame) -> lis
             ]
             rows.append([group.replace("_", " "), str(len(people)), *cells])
     return rows
-
-
-def show(header: list[str], rows: list[list[str]]) -> None:
-    print(*("| " + " | ".join(row) + " |" for row in [header, ["---"] * len(header), *rows]), "", sep="\n")
 
 
 def measure(data: Path, names: list[str]) -> None:

@@ -10,7 +10,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchmarks.accuracy import ROOT, semface
+from benchmarks.accuracy import ROOT
+from benchmarks.support import semface
 
 
 def bare_models(folder: Path) -> None:

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.witnesses import Bench, installation, options, percent, show
+from benchmarks.support import show
+from benchmarks.witnesses import Bench, installation, options, percent
 from semface_core.attributes import COLUMN, KEYS
 from semface_core.search import evidence, interview, simulate
 from semface_core.search.probe import Noise, Probe

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.witnesses import Bench, installation, options, percent, show
+from benchmarks.support import show
+from benchmarks.witnesses import Bench, installation, options, percent
 from semface_core.search import bayes, evidence, leads, simulate
 from semface_core.search.index import SearchIndex
 from semface_core.search.likelihood import Likelihood

@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from benchmarks.witnesses import installation, show
+from benchmarks.support import show
+from benchmarks.witnesses import installation
 from semface_core.attributes import KEYS
 from semface_core.search import bayes, evidence, interview, paper, simulate
 from semface_core.search.index import SearchIndex

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from django.core.management import call_command
 
+from benchmarks.support import semface
 from semface_core.errors import SemFaceError
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -37,12 +38,6 @@ def options(description: str | None) -> argparse.Namespace:
     parser.add_argument("--home", type=Path, help="Keep the enrolled galleries here between runs.")
     parser.add_argument("--galleries", nargs="+", choices=("london", "omi"), default=["london", "omi"])
     return parser.parse_args()
-
-
-def semface(*arguments: object) -> str:
-    output = io.StringIO()
-    call_command(*map(str, arguments), stdout=output, stderr=io.StringIO())
-    return output.getvalue()
 
 
 class Bench:
@@ -97,8 +92,3 @@ def percent(values: pd.Series, digits: int = 1, scale: float = 100) -> str:
     draws = np.random.default_rng(0).integers(len(sums), size=(2000, len(sums)))
     low, high = scale * np.percentile(sums[draws].sum(axis=1) / counts[draws].sum(axis=1), [2.5, 97.5])
     return f"{scale * values.mean():.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
-
-
-def show(header: list[str], rows: list[list[Any]]) -> None:
-    lines = ("| " + " | ".join(map(str, row)) + " |" for row in [header, ["---"] * len(header), *rows])
-    print(*lines, "", sep="\n", flush=True)
