@@ -79,7 +79,7 @@ def evaluate_gallery(progress: Progress, evaluation_id: int) -> None:
     renew_outdated_measurements(gallery, progress)
     subject_ids, labels = training_labels(gallery)
     subjects = subject_features(subject_ids.tolist())
-    if not all(subjects):
+    if not subjects.counts.all():
         raise SemFaceError("A labelled face was removed while the evaluation started. Try again.")
     memberships = dict(evaluation.memberships.values_list("subject", "groups"))
     groups = {

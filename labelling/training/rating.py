@@ -1,6 +1,7 @@
 """Rating a gallery's faces with fitted models, and storing the result as a snapshot."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,7 @@ from records.jobs.registry import Progress, no_progress
 from records.jobs.runner import TryAgainError
 from semface_core import arrays
 from semface_core.attributes import KEYS
+from semface_core.features import Stacked
 from semface_core.types import Arrays, Ints, Signatures
 
 MAX_PARTS = 32
@@ -65,15 +67,24 @@ def rate_subjects(
         unrated[here] = False
         for method in models:
             put(method, here, known.signatures[method].select(there))
-    remaining = np.flatnonzero(unrated)
-    for start in range(0, len(remaining), BATCH):
-        progress(start, len(remaining), "Rating faces")
-        at = remaining[start : start + BATCH]
-        features = subject_features(ids[at].tolist())
-        if not features.counts.all():
-            raise SubjectsVanishedError
+
+    def rate(at: Ints, features: Stacked) -> None:
         for method, model in models.items():
             put(method, at, snapshots.estimator(method).rate(model, features))
+
+    remaining = np.flatnonzero(unrated)
+    # One batch is rated while the next is read.
+    with ThreadPoolExecutor(1) as pool:
+        rated = pool.submit(lambda: None)
+        for start in range(0, len(remaining), BATCH):
+            progress(start, len(remaining), "Rating faces")
+            at = remaining[start : start + BATCH]
+            features = subject_features(ids[at].tolist())
+            if not features.counts.all():
+                raise SubjectsVanishedError
+            rated.result()
+            rated = pool.submit(rate, at, features)
+        rated.result()
     return part
 
 
