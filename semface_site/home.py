@@ -38,7 +38,7 @@ def store_secret_key(folder: Path, key: str) -> None:
     draft.replace(folder / KEY_FILE)
 
 
-def flush_to_disk(*paths: Path) -> None:
+def flush_to_disk(*paths: Path | str) -> None:
     """A new file survives a power cut only once both it and its folder are flushed."""
     for path in paths:
         descriptor = os.open(path, os.O_RDONLY)
@@ -46,3 +46,11 @@ def flush_to_disk(*paths: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def flush_folder(folder: Path) -> None:
+    """All that it holds. `sync` writes it in one pass, but only a file's own flush reports an error."""
+    os.sync()
+    for parent, _folders, files in os.walk(folder):
+        flush_to_disk(*(f"{parent}/{name}" for name in files), parent)
+    flush_to_disk(folder.parent)

@@ -1,9 +1,11 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from django.core.files import File
-from django.core.files.storage import FileSystemStorage
+from django.core.files.storage import FileSystemStorage, Storage, default_storage
 
-from semface_site.home import flush_to_disk
+from semface_site.home import flush_folder, flush_to_disk
 
 
 class DurableStorage(FileSystemStorage):
@@ -19,3 +21,13 @@ class DurableStorage(FileSystemStorage):
             self.delete(name)
             raise
         return name
+
+
+@contextmanager
+def bulk_storage() -> Iterator[Storage]:
+    """The default storage, for many new files. A local disk is waited for once, when the block ends."""
+    if isinstance(default_storage, DurableStorage):
+        yield FileSystemStorage(default_storage.location)
+        flush_folder(Path(default_storage.location))
+    else:
+        yield default_storage

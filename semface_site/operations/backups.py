@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+from itertools import compress
 from pathlib import Path
 
 from django.conf import settings
@@ -16,11 +17,14 @@ from records.gallery.models import Gallery
 from records.jobs.registry import Progress, no_progress
 from semface_core.errors import RefusedInputError, SemFaceError
 from semface_site import environment
-from semface_site.home import KEY_FILE, flush_to_disk, store_secret_key
+from semface_site.home import KEY_FILE, flush_folder, flush_to_disk, store_secret_key
 from semface_site.operations import databases, stored_files
+from semface_site.operations.stored_files import on_each
+from semface_site.storage import bulk_storage
 
 DATABASE, FILES, CHECKSUMS = "database.sqlite3", "files/", "SHA256SUMS"
 MAX_ROUNDS = 20
+COPYING = "Copying files"
 
 
 def back_up(destination: Path, progress: Progress = no_progress) -> set[str]:
@@ -49,12 +53,7 @@ def restore(source: Path, progress: Progress = no_progress) -> None:
     files = {name.removeprefix(FILES): digest for name, digest in digests.items() if name.startswith(FILES)}
     is_behind = _is_behind(source / DATABASE)
     _require_empty_installation(set(files))
-    for done, (name, digest) in enumerate(files.items()):
-        progress(done, len(files), "Copying files")
-        if not default_storage.exists(name) or stored_files.digest_of(name) != digest:
-            default_storage.delete(name)
-            with (source / FILES / name).open("rb") as file:
-                default_storage.save(name, File(file))
+    _copy_in(source / FILES, files, progress)
     if KEY_FILE in digests:
         store_secret_key(settings.HOME, (source / KEY_FILE).read_text())
     progress(0, 0, "Copying the database")
@@ -84,10 +83,10 @@ def _copy_one_moment(destination: Path, progress: Progress) -> set[str]:
         with databases.frozen_view():
             named = stored_files.named_files()
             wanted = sorted(named - copied)
-            for done, name in enumerate(wanted):
-                progress(done, len(wanted), "Copying files")
-                if _copy_out(name, destination / FILES / name):
-                    copied.add(name)
+            found = on_each(
+                lambda name: _copy_out(name, destination / FILES / name), wanted, progress, COPYING
+            )
+            copied.update(compress(wanted, list(found)))
             missed = named - copied
             # A file that is still named after it was found absent has been lost, not deleted.
             if missed <= missed_before:
@@ -112,16 +111,29 @@ def _copy_out(name: str, path: Path) -> bool:
     return True
 
 
+def _copy_in(folder: Path, digests: dict[str, str], progress: Progress) -> None:
+    def copy(name: str) -> None:
+        if storage.exists(name):
+            if stored_files.digest_of(name) == digests[name]:
+                return
+            storage.delete(name)
+        with (folder / name).open("rb") as file:
+            storage.save(name, File(file))
+
+    with bulk_storage() as storage:
+        list(on_each(copy, list(digests), progress, COPYING))
+
+
 def _write_checksums(folder: Path, progress: Progress) -> None:
     """Written once all else is on the disk, so a backup that has them is whole."""
-    paths = sorted(path for path in folder.rglob("*") if path.is_file())
-    lines = []
-    for done, path in enumerate(paths):
-        progress(done, len(paths), "Taking checksums")
-        lines.append(f"{_digest(path)}  {path.relative_to(folder).as_posix()}\n")
+    paths = sorted(filter(Path.is_file, folder.rglob("*")), key=str)
+
+    def line_for(path: Path) -> str:
+        return f"{_digest(path)}  {path.relative_to(folder).as_posix()}\n"
+
     draft = folder / f"{CHECKSUMS}.new"
-    draft.write_text("".join(lines))
-    flush_to_disk(*folder.rglob("*"))
+    draft.write_text("".join(on_each(line_for, paths, progress, "Taking checksums")))
+    flush_folder(folder)
     draft.replace(folder / CHECKSUMS)
     flush_to_disk(folder)
 
@@ -131,10 +143,12 @@ def _verified_checksums(folder: Path, progress: Progress) -> dict[str, str]:
         raise RefusedInputError(f"{folder} is not a backup, or it was never finished: it has no {CHECKSUMS}.")
     lines = (folder / CHECKSUMS).read_text().splitlines()
     digests = {name: digest for digest, _gap, name in (line.partition("  ") for line in lines if line)}
-    for done, name in enumerate({DATABASE, *digests}):
-        progress(done, len(digests), "Checking the backup")
+
+    def verify(name: str) -> None:
         if not (folder / name).is_file() or _digest(folder / name) != digests.get(name):
             raise RefusedInputError(f"The backup is damaged: {name} is missing or has changed.")
+
+    list(on_each(verify, sorted({DATABASE, *digests}), progress, "Checking the backup"))
     return digests
 
 

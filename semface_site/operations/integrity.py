@@ -1,6 +1,8 @@
 """Checks that what is stored is whole. Each yields its faults in words, and is safe on a live system."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from uuid import UUID
 
 import numpy as np
 from django.db import IntegrityError, connection
@@ -61,13 +63,7 @@ def _files(progress: Progress) -> Iterator[str]:
 
 def _photos(progress: Progress) -> Iterator[str]:
     photos = list(Photo.objects.values_list("pk", "original", "sha256"))
-    for done, (photo_id, original, sha256) in enumerate(photos):
-        progress(done, len(photos), "Checking photos")
-        try:
-            if stored_files.digest_of(original) != sha256:
-                yield f"The original of photo {photo_id} has changed since it was enrolled."
-        except FileNotFoundError:
-            continue
+    yield from filter(None, stored_files.on_each(_changed_original, photos, progress, "Checking photos"))
     for photo_id in Photo.objects.filter(measurement=None).values_list("pk", flat=True):
         yield f"Photo {photo_id} has no measurements."
     for gallery in Gallery.objects.all():
@@ -76,6 +72,15 @@ def _photos(progress: Progress) -> Iterator[str]:
             yield f"Photo {photo.pk} has no identity vector."
     for subject in Subject.objects.filter(merged_into=None, photos=None):
         yield f"Subject {subject.pk} has no photo."
+
+
+def _changed_original(photo: tuple[UUID, str, str]) -> str:
+    photo_id, original, sha256 = photo
+    # A missing file has been reported already.
+    with suppress(FileNotFoundError):
+        if stored_files.digest_of(original) != sha256:
+            return f"The original of photo {photo_id} has changed since it was enrolled."
+    return ""
 
 
 def _training(progress: Progress) -> Iterator[str]:

@@ -2,24 +2,31 @@
 
 import hashlib
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import datetime, timedelta
+from typing import TypeVar
 
 from django.apps import apps
 from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
+from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
 from records.files import file_fields
+from records.jobs.registry import Progress
 
 logger = logging.getLogger(__name__)
 
 GRACE = timedelta(hours=6)
 """A file is written before the row that names it, so a young one may not be an orphan."""
 CLAIMS = "claims/"
+REQUESTS_AT_ONCE, FILES_PER_STEP = 8, 200
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def named_files() -> set[str]:
@@ -43,6 +50,17 @@ def stored_files(folder: str = "") -> Iterator[str]:
 def digest_of(name: str) -> str:
     with default_storage.open(name) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def on_each(
+    action: Callable[[Item], Result], items: Sequence[Item], progress: Progress, message: str
+) -> Iterator[Result]:
+    """Results in order. A bucket is asked for several at a time, which would only slow a local disk."""
+    with ThreadPoolExecutor(REQUESTS_AT_ONCE) as pool:
+        each = map if isinstance(default_storage, FileSystemStorage) else pool.map
+        for start in range(0, len(items), FILES_PER_STEP):
+            progress(start, len(items), message)
+            yield from each(action, items[start : start + FILES_PER_STEP])
 
 
 def own_claim() -> str:

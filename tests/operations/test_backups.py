@@ -16,7 +16,7 @@ from records.accounts.models import User
 from records.gallery import uploads
 from records.gallery.models import Gallery, Upload
 from semface_core.errors import RefusedInputError
-from semface_site.operations import backups, databases
+from semface_site.operations import backups, databases, stored_files
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -29,7 +29,8 @@ def files_in(backup):
     return {path.read_bytes() for path in (backup / "files").rglob("*") if path.is_file()}
 
 
-def test_a_backup_is_one_moment_even_if_files_come_and_go_meanwhile(gallery, tmp_path):
+def test_a_backup_is_one_moment_even_if_files_come_and_go_meanwhile(gallery, tmp_path, monkeypatch):
+    monkeypatch.setattr(stored_files, "FILES_PER_STEP", 1)
     upload(gallery, b"first"), upload(gallery, b"second")
 
     def replace_uploads():
