@@ -37,10 +37,10 @@ def forget_subjects(gallery: Gallery, subject_ids: Sequence[int]) -> dict[str, i
 
 
 def _drop_rows(snapshot: Snapshot, subject_ids: Sequence[int]) -> bool:
-    part = snapshots.read_arrays(str(snapshot.file.name))
-    kept = ~np.isin(part["subject_ids"], subject_ids)
+    kept = ~np.isin(snapshots.subject_ids_in(str(snapshot.file.name)), subject_ids)
     if kept.all():
         return False
+    part = snapshots.read_arrays(str(snapshot.file.name))
     delete_after_commit(snapshot.file)
     snapshot.file.save(
         "snapshot", ContentFile(arrays.dump({key: column[kept] for key, column in part.items()}))

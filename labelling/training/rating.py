@@ -113,7 +113,7 @@ def changed_since(snapshot: Snapshot) -> SubjectQuerySet:
 
 
 def was_fitted_to(run: Run, subject_ids: Sequence[int]) -> bool:
-    fitted = snapshots.read_arrays(str(run.models_file.name))["subject_ids"]
+    fitted = snapshots.subject_ids_in(str(run.models_file.name))
     return any(np.isin(batch, fitted).any() for batch in batches(subject_ids))
 
 
@@ -124,8 +124,9 @@ def extend(snapshot: Snapshot, progress: Progress = no_progress) -> None:
     models = {method: snapshots.model_of(run, method) for method in Method.values}
     part = rate_subjects(changed_since(snapshot), models, progress)
     names = snapshots.part_names(snapshot)
-    whole = snapshots.overlaid([*map(snapshots.read_arrays, names), part])
     is_whole = len(names) >= MAX_PARTS
+    earlier = [snapshots.read_arrays(name, () if is_whole else snapshots.STANDING) for name in names]
+    whole = snapshots.overlaid([*earlier, part])
     stored = whole if is_whole else part
     following = write_part(
         stored, revision=revision, is_whole=is_whole, searchable_count=whole["searchable"].sum()

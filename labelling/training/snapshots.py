@@ -15,6 +15,9 @@ from semface_core import arrays
 from semface_core.errors import SemFaceError
 from semface_core.types import Arrays, Ints, Signatures, SubjectFeatures
 
+STANDING = ("subject_ids", "searchable", "in_use")
+"""What a snapshot holds of each subject besides their signatures."""
+
 
 class NotTrainedError(SemFaceError):
     pass
@@ -73,8 +76,7 @@ def part_names(snapshot: Snapshot) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4)
 def _ratings(names: tuple[str, ...], method: str) -> Ratings:
-    wanted = ("subject_ids", "searchable", "in_use", f"{method}.mean", f"{method}.sd")
-    table = overlaid([{key: part[key] for key in wanted} for part in map(read_arrays, names)])
+    table = overlaid([read_arrays(name, [*STANDING, f"{method}.mean", f"{method}.sd"]) for name in names])
     signatures = Signatures(table[f"{method}.mean"], table[f"{method}.sd"])
     return Ratings(table["subject_ids"], table["searchable"], signatures)
 
@@ -89,9 +91,14 @@ def overlaid(parts: Sequence[Arrays]) -> Arrays:
     return {key: column[rows] for key, column in joined.items()}
 
 
-def read_arrays(name: str) -> Arrays:
+def read_arrays(name: str, only: Sequence[str] = ()) -> Arrays:
     with default_storage.open(name) as file:
-        return arrays.load(file.read())
+        return arrays.load_some(file, only) if only else arrays.load(file.read())
+
+
+def subject_ids_in(name: str) -> Ints:
+    """Of a snapshot's or a model's file."""
+    return read_arrays(name, ["subject_ids"])["subject_ids"]
 
 
 def model_of(run: Run, method: str = Method.BAYES) -> Arrays:

@@ -1,3 +1,4 @@
+import io
 import json
 
 import numpy as np
@@ -13,7 +14,7 @@ from semface_core.ratings import simulate
 
 LAYOUTS = st.dictionaries(
     st.text("abc_", min_size=1, max_size=5),
-    st.tuples(st.sampled_from(["i1", "f2", "f4", "i8"]), hnp.array_shapes(min_dims=0, max_dims=3)),
+    st.tuples(st.sampled_from(["?", "u1", "i1", "f2", "f4", "i8"]), hnp.array_shapes(min_dims=0, max_dims=3)),
     min_size=1,
 )
 
@@ -34,6 +35,16 @@ def test_dumps_load_together_as_they_do_alone(layout, count, has_another_writer,
     assert stacked.keys() == layout.keys()
     for name, values in stacked.items():
         np.testing.assert_array_equal(values, np.stack([photo[name] for photo in photos]), strict=True)
+
+
+@given(LAYOUTS, st.data())
+def test_some_arrays_load_without_the_others(layout, data):
+    stored = {name: data.draw(hnp.arrays(*kind)) for name, kind in layout.items()}
+    wanted = data.draw(st.sets(st.sampled_from(sorted(stored))))
+    found = arrays.load_some(io.BytesIO(arrays.dump(stored)), wanted)
+    assert found.keys() == wanted
+    for name in wanted:
+        np.testing.assert_array_equal(found[name], stored[name], strict=True)
 
 
 @given(st.lists(st.integers(0, 3), max_size=6), st.slices(6))

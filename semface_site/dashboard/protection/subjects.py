@@ -97,8 +97,7 @@ def require_not_being_enrolled(uploads: Rows) -> None:
 
 
 def _ids_in_snapshots(gallery: Gallery) -> Iterator[Ints]:
-    for name in stored_files([Snapshot.objects.filter(run__gallery=gallery)]):
-        yield snapshots.read_arrays(name)["subject_ids"]
+    return map(snapshots.subject_ids_in, stored_files([Snapshot.objects.filter(run__gallery=gallery)]))
 
 
 def remembered_but_gone(gallery: Gallery) -> list[int]:
