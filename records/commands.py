@@ -11,6 +11,8 @@ from records.jobs.queue import finishing_jobs
 from semface_core.errors import SemFaceError
 
 PROGRESS_INTERVAL_SECONDS = 2
+DJANGOS_OPTIONS = ("--version", "--verbosity", "--settings", "--pythonpath", "--no-color", "--force-color")
+"""They work, but would bury a command's own in its help."""
 
 
 class SemFaceCommand(BaseCommand):
@@ -18,6 +20,7 @@ class SemFaceCommand(BaseCommand):
 
     # The checks import every view, which would double the time to start.
     requires_system_checks: list[str] = []
+    suppressed_base_arguments = set(DJANGOS_OPTIONS)
     _progress_shown_at = 0.0
 
     def run_from_argv(self, argv: list[str]) -> None:

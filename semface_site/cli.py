@@ -11,6 +11,8 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from records.outages import DISK_FULL_MESSAGE, is_disk_full, is_outage
+from semface_core import VERSION
+from semface_site.usage import usage
 
 LEAVE_DATABASE_ALONE = {
     "check",
@@ -23,7 +25,6 @@ LEAVE_DATABASE_ALONE = {
     "restore",
     "showmigrations",
     "spectacular",
-    "version",
 }
 
 
@@ -38,7 +39,14 @@ def main() -> None:
 
 def _run_command() -> None:
     _keep_temporary_files_at_home()
-    command = sys.argv[1] if len(sys.argv) > 1 else "help"
+    if sys.argv[1:] in ([], ["help"], ["--help"], ["-h"]):
+        django.setup()
+        print(usage())
+        return
+    if sys.argv[1:] in (["version"], ["--version"]):
+        print(VERSION)
+        return
+    command = sys.argv[1]
     asks_for_help = command.startswith("-") or "--help" in sys.argv or "-h" in sys.argv
     if command not in LEAVE_DATABASE_ALONE and not asks_for_help:
         django.setup()

@@ -19,7 +19,7 @@ from semface_core.vision.packs import DEFAULT_PACK
 
 
 class Command(SemFaceCommand):
-    help = "Group the people in a video and print them as JSON. Nothing of the video is stored."
+    help = "Groups the people in a video and prints them as JSON. Nothing of the video is stored."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path)

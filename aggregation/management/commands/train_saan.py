@@ -14,7 +14,7 @@ from semface_core.vision.packs import DEFAULT_PACK, PACKS
 
 
 class Command(SemFaceCommand):
-    help = "Train and calibrate a pack's aggregation network on a folder that has a subfolder per person."
+    help = "Trains and calibrates a pack's aggregation network on a folder that has a subfolder per person."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("folder", type=Path)

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from django.db.models import F, OuterRef, Subquery
@@ -19,6 +18,7 @@ from retrieval.interviews.transcript import transcript
 from retrieval.reviews.reviews import Seen, with_reviews
 from retrieval.reviews.serializers import ReviewedCandidateSerializer
 from retrieval.searches.models import Candidate, Search
+from semface_core import VERSION
 from semface_core.vision import manifest
 from semface_site.dashboard.disclosure import error_rates
 
@@ -166,12 +166,8 @@ def _portraits(subject_ids: Collection[int]) -> dict[int, str]:
 
 
 def _versions(snapshot_ids: Collection[Any]) -> Data:
-    try:
-        product = version("semface")
-    except PackageNotFoundError:
-        product = "a source checkout"
     return {
-        "semface": product,
+        "semface": VERSION,
         "model_files": [_fields(file, ("name", "pack", "sha256", "licence")) for file in manifest.FILES],
         "snapshots": [
             {
