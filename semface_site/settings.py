@@ -263,6 +263,7 @@ SPECTACULAR_SETTINGS = {
 
 LANGUAGE_CODE = "en-gb"
 LANGUAGES = [("en-gb", "English")]
+FORMAT_MODULE_PATH = "semface_site.formats"
 TIME_ZONE = environment.text("TIME_ZONE", "UTC")
 
 LOGGING = {

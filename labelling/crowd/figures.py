@@ -22,6 +22,8 @@ from records.ui.wording import WORDING
 from semface_core.attributes import COLUMN
 from semface_core.ratings import graph, learning
 
+COMPARISONS_TO_PROJECT = 4
+"""Of each labelled face on each attribute, on average."""
 PLOTTED_STEPS = 60
 FACES_ON_A_SCALE = 9
 PERCENT: dict[str, Any] = {"value_format": "{:.0%}", "value_range": (0, 1)}
@@ -143,19 +145,21 @@ def learning_curve(scales: Sequence[Scale]) -> dict[str, Any]:
         np.mean([scale.curve for scale in scales], axis=0),
     )
     now = len(learning.SO_FAR) - 1
+    # Until then further labels mostly reach new faces, and the projection supposes that they do not.
+    is_projected = 2 * labels >= COMPARISONS_TO_PROJECT * sum(scale.faces for scale in scales)
+    so_far = Series(_("So far"), np.r_[0, labels * shares[: now + 1]], np.r_[0, accuracy[: now + 1]])
+    projected = Series(_("Projected"), labels * shares[now:], accuracy[now:])
     chart = line_chart(
         _("Learning curve"),
-        [
-            Series(_("So far"), np.r_[0, labels * shares[: now + 1]], np.r_[0, accuracy[: now + 1]]),
-            Series(_("Projected"), labels * shares[now:], accuracy[now:]),
-        ],
+        [so_far, projected] if is_projected else [so_far],
         x_label=_("Labels"),
         y_label=_("Expected correlation with the true values"),
         y_range=(0, 1),
         x_format="{:,.0f}",
         y_format="{:.2f}",
     )
-    return {"chart": chart, "labels": labels, "now": accuracy[now], "doubled": accuracy[shares == 2][0]}
+    ends = {"now": accuracy[now], "doubled": accuracy[shares == 2][0]}
+    return {"chart": chart, "labels": labels, "is_projected": is_projected, **ends}
 
 
 def worker_chart(workers: QuerySet[Worker]) -> SafeString | None:

@@ -33,7 +33,7 @@ def flag_duplicates(gallery: Gallery, subject_ids: Sequence[int]) -> None:
     owners = stored.subject_ids
     new = np.flatnonzero(np.isin(owners, subject_ids))
     threshold = thresholds(gallery.pack).duplicate
-    pairs = set()
+    pairs: set[tuple[int, int]] = set()
     step = max(1, SIMILARITIES_AT_ONCE // max(len(owners), 1))
     for rows in (new[start : start + step] for start in range(0, len(new), step)):
         for row, scores in zip(rows, stored.vectors[rows] @ stored.vectors.T, strict=True):

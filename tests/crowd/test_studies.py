@@ -179,6 +179,19 @@ def test_the_dashboards_count_kinds_of_label_apart_in_a_fixed_number_of_queries(
     assert (totals["human"], totals["simulated"]) == (10, 200)
 
 
+def test_the_learning_curve_is_not_projected_from_a_handful_of_labels(
+    gallery, subjects, researcher, client_of
+):
+    def dashboard():
+        rate(gallery)
+        return text_of(client_of(researcher).get(f"/galleries/{gallery.pk}/labels/"))
+
+    simulate_crowd(gallery, subjects, workers=2, keys=["nose_width"], count=5)
+    assert "should raise it" not in dashboard()
+    simulate_crowd(gallery, subjects, workers=2, keys=["nose_width"], count=100)
+    assert "should raise it" in dashboard()
+
+
 def test_a_study_asks_only_what_its_gallery_does(gallery):
     with pytest.raises(studies.RefusedInputError, match="does not ask about skin_tone"):
         studies.create_study(gallery, title="Skin", attributes=["skin_tone"])
