@@ -57,7 +57,7 @@ def time_keeping(gallery: Gallery, folder: Path, second_database: str) -> Iterat
     yield timed("check_integrity")
     yield timed("backup", folder / "backup")
     yield timed("restore", folder / "backup", **copy)
-    semface("shell", "--command", f"Case.objects.update(closed_at='2000-01-01 00:00Z'); {EXPIRE}", **copy)
+    semface("shell", "--command", EXPIRE, **copy)
     yield timed("purge", note="of the whole gallery", **copy)
     assert semface("shell", "--verbosity", 0, "--command", "print(Subject.objects.count())", **copy) == "0\n"
 
