@@ -13,6 +13,8 @@ Z_90 = 1.645
 
 
 def accuracy_by_attribute(run: Run) -> str:
+    if run.accuracy() is None:
+        return ""
     rows = [
         (wording.name, [Mark(run.held_out.get(method, {}).get(key, math.nan)) for method in Method])
         for key, wording in WORDING.items()
@@ -20,7 +22,7 @@ def accuracy_by_attribute(run: Run) -> str:
     ]
     title = _("Labels predicted rightly for people left out of the fit")
     options = {"names": Method.labels, "value_format": "{:.0%}", "x_label": _("50% is chance")}
-    return row_chart(title, rows, value_range=(0.4, 1), **options) if rows else ""  # type: ignore[arg-type]
+    return row_chart(title, rows, value_range=(0.4, 1), **options)  # type: ignore[arg-type]
 
 
 def accuracy_by_run(runs: Sequence[Run]) -> str:

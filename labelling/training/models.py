@@ -8,6 +8,9 @@ from django.utils.translation import gettext_lazy as _
 from records.files import RandomName
 from records.gallery.models import Gallery
 
+FEWEST_LABELS_TO_JUDGE = 100
+"""With fewer, chance alone can move an accuracy by over ten points."""
+
 
 class Method(models.TextChoices):
     BAYES = "bayes", _("Bayesian (default)")
@@ -51,7 +54,7 @@ class Run(models.Model):
 
     def accuracy(self, method: str = Method.BAYES) -> float | None:
         shares = self.held_out.get(method)
-        return fmean(shares.values()) if shares else None
+        return fmean(shares.values()) if shares and self.label_count >= FEWEST_LABELS_TO_JUDGE else None
 
 
 class Snapshot(models.Model):

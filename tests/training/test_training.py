@@ -180,3 +180,10 @@ def test_exported_signatures_are_the_snapshots_and_names_stay_text(
     for row in rows:
         stored = [part[0, COLUMN[row["attribute"]]] for part in (signature.mean, signature.sd)]
         np.testing.assert_allclose([float(row["rating"]), float(row["sd"] or "nan")], stored, atol=1e-3)
+
+
+@pytest.mark.parametrize(("labels", "shown"), [(1, None), (99, None), (100, 0.75)])
+def test_no_accuracy_is_claimed_from_a_handful_of_labels(labels, shown):
+    assert (
+        Run(label_count=labels, held_out={"bayes": {"nose_width": 1.0, "eye_size": 0.5}}).accuracy() == shown
+    )
