@@ -4,9 +4,8 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
-MANAGE = Path(__file__).resolve().parents[1] / "manage.py"
+from tests.installation import MANAGE
 
 
 def semface(*arguments: object, stdout: int = subprocess.PIPE, **settings: str) -> str:

@@ -51,10 +51,10 @@ def load_stacked(files: Sequence[bytes]) -> Arrays:
         return {name: np.stack([one[name] for one in loaded]) for name in loaded[0]}
     table = np.frombuffer(b"".join(files), np.uint8).reshape(len(files), -1)[:, start:]
     return {
-        name: table[:, slice(*layout[name]["data_offsets"])]
-        .view(first.dtype)
-        .reshape(len(files), *first.shape)
-        for name, first in load(files[0]).items()
+        name: table[:, slice(*entry["data_offsets"])]
+        .view(_DTYPES[entry["dtype"]])
+        .reshape(len(files), *entry["shape"])
+        for name, entry in layout.items()
     }
 
 

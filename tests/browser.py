@@ -5,7 +5,6 @@ import threading
 import pytest
 from django.conf import settings
 from django.db import connection
-from django.test import Client
 
 from tests import needs, support
 
@@ -37,8 +36,7 @@ def open_page(chromium, live_server, transactional_db):
         context.set_default_timeout(PATIENCE_MS)
         contexts.append(context)
         if user:
-            client = Client()
-            client.force_login(user)
+            client = support.signed_in(user)
             name = settings.SESSION_COOKIE_NAME
             context.add_cookies([{"name": name, "value": client.cookies[name].value, "url": live_server.url}])
         page = context.new_page()

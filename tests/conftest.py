@@ -2,7 +2,6 @@ import hypothesis
 import pytest
 from django.db import connection
 from django.db.backends.sqlite3.base import DatabaseOperations
-from django.test import Client
 
 from records.accounts.models import Role, User
 from records.append_only import guarded_writes
@@ -54,12 +53,7 @@ _officer = _member("officer", Role.DATA_PROTECTION)
 
 @pytest.fixture
 def client_of(db):
-    def sign_in(user):
-        client = Client()
-        client.force_login(user)
-        return client
-
-    return sign_in
+    return support.signed_in
 
 
 @pytest.fixture

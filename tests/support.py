@@ -5,6 +5,7 @@ from functools import cache, partial
 from unittest import mock
 
 import numpy as np
+from django.test import Client
 from django.utils import timezone
 
 from records.gallery.enrolment import encode_jpeg, enrol
@@ -15,6 +16,12 @@ from records.jobs.models import Job
 
 PASSWORD = "correct horse battery"
 REFERENCES, SEARCHABLE = 12, 8
+
+
+def signed_in(user):
+    client = Client()
+    client.force_login(user)
+    return client
 
 
 def run_jobs(*, delayed=False, allow_failure=False):

@@ -52,8 +52,8 @@ def _stand_in_file(field: str) -> str:
 def add_subjects(gallery: Gallery, count: int, rng: np.random.Generator) -> None:
     """Each new subject's features are a blend of two enrolled faces'. Its two image files are tiny."""
     photos = list(Photo.objects.filter(subject__gallery=gallery).select_related("measurement")[:100])
-    features = [arrays.load(photo.measurement.features) for photo in photos]
-    stacked = {key: np.stack([one[key] for one in features]).astype(np.float32) for key in features[0]}
+    features = arrays.load_stacked([bytes(photo.measurement.features) for photo in photos])
+    stacked = {key: values.astype(np.float32) for key, values in features.items()}
     model = photos[0]
     embedding = model.embeddings.get()
     sha256 = hashlib.sha256(STAND_IN).hexdigest()
@@ -63,7 +63,7 @@ def add_subjects(gallery: Gallery, count: int, rng: np.random.Generator) -> None
         one, other = rng.integers(len(photos), size=(2, size))
         share = rng.random(size, np.float32)
         blended = {
-            key: (values[one].T * share + values[other].T * (1 - share)).T.astype(features[0][key].dtype)
+            key: (values[one].T * share + values[other].T * (1 - share)).T.astype(features[key].dtype)
             for key, values in stacked.items()
         }
         vectors = unit(rng.normal(size=(size, len(embedding.vector) // 4)))

@@ -83,7 +83,7 @@ def prepared(world, route, method):
     """Gives a function that makes the request, as the owner or another client. All is undone afterwards."""
     with transaction.atomic():
         call = PREPARATIONS.get(f"{method} {route.name}", lambda world: Call())(world)
-        url, own = world.url(route, **call.at), call.client or signed_in(world.owner)
+        url, own = world.url(route, **call.at), call.client or support.signed_in(world.owner)
         files = [value for value in call.data.values() if isinstance(value, File)]
         is_json = url.startswith("/api/") and method != "GET" and not files
 
@@ -96,12 +96,6 @@ def prepared(world, route, method):
         yield send
         transaction.set_rollback(True)
     world.owner.refresh_from_db()
-
-
-def signed_in(user):
-    client = Client()
-    client.force_login(user)
-    return client
 
 
 def _gallery(world):
@@ -350,7 +344,7 @@ def _bundle(world):
 
 
 def bundle_of(world):
-    return body_of(signed_in(world.owner).post(reverse("disclosure:download", args=[world.case.pk])))
+    return body_of(support.signed_in(world.owner).post(reverse("disclosure:download", args=[world.case.pk])))
 
 
 # Data protection

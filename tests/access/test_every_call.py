@@ -9,8 +9,9 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from tests.access.audiences import AUDIENCES, BY_KEY, IN_A_CASE, STAFF
-from tests.access.calls import PREPARATIONS, calls_on, prepared, signed_in
+from tests.access.calls import PREPARATIONS, calls_on, prepared
 from tests.access.world import World, is_refusal, routes
+from tests.support import signed_in
 
 ONLY_READ = {"POST protection:home", "POST api:person_look_up", "POST accounts:sign_out"}
 A_WRITE = re.compile(r'(INSERT|UPDATE|DELETE)(?!( INTO| FROM)? "django_session")')

@@ -101,7 +101,9 @@ class World:
         Measurement.objects.create(photo=photo, geometry=first.measurement.geometry)
         reports = self.enrolment.reports
         reports.create(position=reports.count(), name="a.jpg", outcome="enrolled", subject=newcomer)
-        self._enrolment(), self._receipt(), tokens.issue(self.owner, name="script")
+        self._enrolment()
+        self._receipt()
+        tokens.issue(self.owner, name="script")
         Run.objects.create(gallery=self.gallery, label_count=1, labelled_subject_count=1, requested_by=member)
         self._ranked_interview(member)
         ranking.rank([self.interview], reason="Again.", by=self.owner)
@@ -110,7 +112,8 @@ class World:
             rank=self.standings.count() + 1, person=self._person(self.video), number=9, score=0
         )
         self._face(self.person, at=0)
-        self._lookup(), self._lookup(person=self.person, kind=Lookup.Kind.IDENTITY)
+        self._lookup()
+        self._lookup(person=self.person, kind=Lookup.Kind.IDENTITY)
         Visitor(self.study, address=f"10.0.0.{member.pk % 250}").start().answer(count=3)
         pay.make_payout(self.study)
         open_study(self.gallery)
@@ -122,10 +125,12 @@ class World:
             review_twice(unreviewed, self.owner, member)
             reviews.record_lead(unreviewed, evidence="A receipt.", by=member)
         else:
-            self._evaluation(), memory_study(self.gallery, self.owner)
+            self._evaluation()
+            memory_study(self.gallery, self.owner)
             key = trials.join(self.memory_study)
             trial = self.memory_study.trials.latest("pk")
-            trials.expose(trial), trials.open_interview(trial, key)
+            trials.expose(trial)
+            trials.open_interview(trial, key)
             self._recall(Respondent(key).describe())
             scoring.score(self.memory_study.trials.get(pk=trial.pk))
 
