@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from semface_core.search.evidence import Evidence
+from semface_core.search.evidence import Remembered
 from semface_core.search.index import Population, SearchIndex
 from semface_core.search.likelihood import Likelihood
 from semface_core.search.probe import TooLittleInformationError, require_attributes
@@ -15,7 +15,9 @@ SCORE_ALL_BELOW = 20_000
 RESCORED_AT_ONCE = 1024
 
 
-def likelihood_of(evidence: Evidence, index: SearchIndex, population: Population | None = None) -> Likelihood:
+def likelihood_of(
+    evidence: Remembered, index: SearchIndex, population: Population | None = None
+) -> Likelihood:
     """Raises TooLittleInformationError unless the evidence can support a ranking of this gallery.
 
     `population` replaces the index's own summary, as when a stored search is replayed.

@@ -1,5 +1,6 @@
 """What answers say about the true value of each attribute, before any gallery is looked at."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from semface_core.search import grid
+from semface_core.search.faces import Faces
 from semface_core.search.probe import WIDTH, Noise, Probe
 from semface_core.types import Floats, Ints, Signatures
 
@@ -21,7 +23,26 @@ DISAGREEMENT = 2.5
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Reason:
+    """Something that speaks for or against a face."""
+
+    kind: str
+    key: str
+
+
+class Evidence(ABC):
+    reasons: Sequence[Reason]
+
+    @abstractmethod
+    def terms(self, faces: Faces) -> Floats:
+        """Faces by `reasons`: log-likelihood ratios against a stranger. Above 0 the face fits."""
+
+    def score(self, faces: Faces) -> Floats:
+        return self.terms(faces).sum(axis=1)
+
+
+@dataclass(frozen=True)
+class Remembered:
     """A row per attribute."""
 
     described: NDArray[np.bool_]
@@ -51,7 +72,7 @@ class Disagreement:
     """In standard deviations of the difference that their noise would explain."""
 
 
-def from_answers(probe: Probe, references: Signatures, noise: Noise) -> Evidence:
+def from_answers(probe: Probe, references: Signatures, noise: Noise) -> Remembered:
     """The probit likelihood of the answers, integrated over what the witness may be remembering."""
     probe = probe.usable(references)
     columns, position = np.unique(probe.attribute, return_inverse=True)
@@ -85,7 +106,7 @@ def from_answers(probe: Probe, references: Signatures, noise: Noise) -> Evidence
     return _evidence(columns, as_given + as_swapped, likelier, noise.false_memory, reversal, level[-1])
 
 
-def from_signature(signature: Signatures, noise: Noise) -> Evidence:
+def from_signature(signature: Signatures, noise: Noise) -> Remembered:
     """An automatic probe: the first row of `signature`, as estimated from photos or video.
 
     The estimate is not divided by the prior that shrank it. Most of its error is the same in every
@@ -96,10 +117,10 @@ def from_signature(signature: Signatures, noise: Noise) -> Evidence:
     return _evidence(columns, sound, sound, noise.false_memory)
 
 
-def combine(witnesses: Sequence[Evidence]) -> Evidence:
+def combine(witnesses: Sequence[Remembered]) -> Remembered:
     """Witnesses who saw one face and err independently."""
     likelihood = np.prod([witness.likelihood for witness in witnesses], axis=0)
-    return Evidence(
+    return Remembered(
         described=np.any([witness.described for witness in witnesses], axis=0),
         likelihood=likelihood / (likelihood @ grid.POPULATION)[:, None],
         precision=np.sum([witness.precision for witness in witnesses], axis=0),
@@ -109,7 +130,7 @@ def combine(witnesses: Sequence[Evidence]) -> Evidence:
     )
 
 
-def disagreements(witnesses: Sequence[Evidence]) -> list[Disagreement]:
+def disagreements(witnesses: Sequence[Remembered]) -> list[Disagreement]:
     """Where two witnesses differ by more than their noise explains, the widest gap first."""
     found = []
     for (i, first), (j, second) in combinations(enumerate(witnesses), 2):
@@ -122,7 +143,7 @@ def disagreements(witnesses: Sequence[Evidence]) -> list[Disagreement]:
     return sorted(found, key=lambda disagreement: -disagreement.gap)
 
 
-def describe(evidence: Evidence, correlation: Floats) -> Signatures:
+def describe(evidence: Remembered, correlation: Floats) -> Signatures:
     """One row: the posterior of every attribute. Correlated attributes inform each other."""
     covariance = np.linalg.inv(np.linalg.inv(correlation) + np.diag(evidence.precision))
     return Signatures((covariance @ evidence.shift)[None], np.sqrt(np.diag(covariance))[None])
@@ -141,7 +162,7 @@ def _evidence(
     false_memory: float,
     reversal: Floats | float = 0.0,
     guessing: float = 0.0,
-) -> Evidence:
+) -> Remembered:
     described = np.zeros(WIDTH, dtype=bool)
     likelihood = np.ones((WIDTH, len(grid.VALUES)))
     precision, shift, swapped = np.zeros((3, WIDTH))
@@ -149,4 +170,4 @@ def _evidence(
     likelihood[columns] = (1 - false_memory) * sound / (sound @ grid.POPULATION)[:, None] + false_memory
     precision[columns], shift[columns] = grid.gaussian_fit(main_peak, grid.POPULATION)
     swapped[columns] = reversal
-    return Evidence(described, likelihood, precision, shift, swapped, float(guessing))
+    return Remembered(described, likelihood, precision, shift, swapped, float(guessing))

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from semface_core.search import grid
-from semface_core.search.evidence import Evidence
+from semface_core.search.evidence import Remembered
 from semface_core.search.grid import MEANS, NODE_STEP, SDS
 from semface_core.search.index import Population
 from semface_core.types import Floats, Signatures
@@ -14,7 +14,7 @@ from semface_core.types import Floats, Signatures
 class Likelihood:
     """Scores faces that are given on `columns` alone, with no rating missing."""
 
-    def __init__(self, evidence: Evidence, population: Population) -> None:
+    def __init__(self, evidence: Remembered, population: Population) -> None:
         self.columns = columns = population.rated[evidence.described[population.rated]]
         self.population = population
         self.variance = 1 / evidence.precision[columns]

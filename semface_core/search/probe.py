@@ -11,7 +11,7 @@ from semface_core import attributes
 from semface_core.errors import SemFaceError
 from semface_core.types import Arrays, Floats, Ints, Signatures
 
-MORE, LESS, UNSURE = 1, -1, 0
+MORE, LESS, UNSURE, SAME = 1, -1, 0, 2
 WIDTH = len(attributes.ALL)
 FEWEST_ATTRIBUTES = 3
 
