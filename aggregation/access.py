@@ -10,7 +10,7 @@ from aggregation.models import Face, Lookup, Person, Video, VideoQuerySet
 from records.accounts import audit
 from records.accounts.access import AnyRequest, staff
 from records.accounts.models import Role
-from retrieval.reviews.gates import require_ranking_visible
+from records.cases.blindness import require_ranking_visible
 
 SEARCHERS = (Role.RESEARCHER, Role.INVESTIGATOR)
 

@@ -26,9 +26,9 @@ from aggregation.serializers import (
     VideoSerializer,
     VideoUploadSerializer,
 )
+from foundation.ui.api import validated
 from records.accounts.access import staff
 from records.gallery.access import get_gallery
-from records.ui.api import validated
 
 
 class Videos(generics.ListAPIView):

@@ -2,10 +2,10 @@ import numpy as np
 from django.utils.translation import gettext as _
 
 from aggregation.models import Lookup
+from foundation.ui.charts import Mark, row_chart
+from foundation.ui.wording import WORDING
 from labelling.training import charts
 from labelling.training.models import Method
-from records.ui.charts import Mark, row_chart
-from records.ui.wording import WORDING
 from semface_core.attributes import KEYS
 from semface_core.types import Signatures
 

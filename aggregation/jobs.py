@@ -1,8 +1,8 @@
 """The handlers import their work late, because the web process loads this module and never the models."""
 
 from aggregation.models import Lookup, Person, Video
-from records.jobs.models import Queue
-from records.jobs.registry import Progress, job
+from foundation.jobs.models import Queue
+from foundation.jobs.registry import Progress, job
 
 
 @job(Queue.VIDEO)

@@ -4,18 +4,19 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from aggregation.jobs import look_up_person, rank_people_by_description
 from aggregation.models import Lookup, Person, Video
 from aggregation.people import lock_person, pooled_faces
 from aggregation.videos import lock_for_work
+from foundation.jobs.models import Job
+from foundation.jobs.queue import enqueue
+from foundation.jobs.registry import JobKind
 from labelling.training import snapshots
 from labelling.training.models import Method
 from records.accounts import audit
 from records.accounts.models import User
 from records.cases.access import require_authority
 from records.gallery.models import Gallery
-from records.jobs.models import Job
-from records.jobs.queue import enqueue
-from records.jobs.registry import KINDS
 from retrieval.interviews.access import visible_interviews
 from retrieval.interviews.answers import statements
 from retrieval.interviews.models import Interview
@@ -44,7 +45,7 @@ def look_up(
     lookup = Lookup(video=person.video, person=person, gallery=gallery, kind=kind, method=method)
     # Splitting frames off must not turn a repeat into a first search.
     earlier = person.video.lookups.filter(gallery=gallery, kind=kind, faces__person=person)
-    _start(lookup, earlier, reason, by, "look_up_person")
+    _start(lookup, earlier, reason, by, look_up_person)
     lookup.faces.set(faces)
     person.video.people.filter(pk=person.pk).update(is_kept=True)
     return _recorded(lookup)
@@ -67,11 +68,11 @@ def rank_people(
         kind=Lookup.Kind.DESCRIPTION,
         method=method,
     )
-    _start(lookup, video.lookups.filter(interview=interview), reason, by, "rank_people_by_description")
+    _start(lookup, video.lookups.filter(interview=interview), reason, by, rank_people_by_description)
     return _recorded(lookup)
 
 
-def _start(lookup: Lookup, earlier: QuerySet[Lookup], reason: str, by: User, job: str) -> None:
+def _start(lookup: Lookup, earlier: QuerySet[Lookup], reason: str, by: User, job: JobKind) -> None:
     case = lookup.video.case
     require_authority(lookup.gallery, case, by)
     if lookup.kind != Lookup.Kind.IDENTITY:
@@ -81,7 +82,7 @@ def _start(lookup: Lookup, earlier: QuerySet[Lookup], reason: str, by: User, job
         raise RefusedInputError(_("This has been done before in the case. Give a reason for repeating it."))
     lookup.reason, lookup.created_by = reason.strip(), by
     lookup.save()
-    lookup.job = enqueue(KINDS[job], key=f"video-lookup-{lookup.pk}", by=by, lookup_id=lookup.pk)
+    lookup.job = enqueue(job, key=f"video-lookup-{lookup.pk}", by=by, lookup_id=lookup.pk)
     lookup.save(update_fields=["job"])
 
 

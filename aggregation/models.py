@@ -6,12 +6,12 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from foundation.files import RandomName
+from foundation.jobs.models import Job
 from labelling.training.models import Method, Snapshot
 from records.accounts.models import User
 from records.cases.models import Case
-from records.files import RandomName
 from records.gallery.models import Gallery
-from records.jobs.models import Job
 from retrieval.interviews.models import Interview
 from retrieval.searches.models import Search
 
@@ -151,7 +151,7 @@ class Lookup(models.Model):
     aggregator = models.CharField(max_length=100, blank=True)
     snapshot = models.ForeignKey(Snapshot, models.RESTRICT, null=True, related_name="+")
     search = models.OneToOneField(Search, models.CASCADE, null=True, related_name="video_lookup")
-    """The ranked gallery. A ranking by description has `standings` and `parameters` instead."""
+    """The ranked gallery. A ranking by description has `placings` and `parameters` instead."""
     parameters = models.JSONField(default=dict)
     refusal = models.TextField(blank=True)
     """Why a description gave no ranking."""
@@ -165,14 +165,15 @@ class Lookup(models.Model):
         return reverse("aggregation:lookup", args=[self.video_id, self.pk])
 
 
-class Standing(models.Model):
+class Placing(models.Model):
     """A person's place in a ranking by description. It outlasts their merging or purge."""
 
-    lookup = models.ForeignKey(Lookup, models.CASCADE, related_name="standings")
+    lookup = models.ForeignKey(Lookup, models.CASCADE, related_name="placings")
     rank = models.PositiveIntegerField()
     person = models.ForeignKey(Person, models.SET_NULL, null=True, related_name="+")
     number = models.PositiveIntegerField()
     score = models.FloatField()
 
     class Meta:
+        db_table = "aggregation_standing"
         ordering = ["rank"]

@@ -8,12 +8,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from aggregation.jobs import weigh_frames
 from aggregation.models import Face, Flaw, Person, Video
 from aggregation.videos import lock_for_work
+from foundation.jobs.queue import enqueue
 from records.accounts import audit
 from records.accounts.models import User
-from records.jobs.queue import enqueue
-from records.jobs.registry import KINDS
 from semface_core.errors import RefusedInputError
 from semface_core.saan.aggregator import MOST_FRAMES
 from semface_core.video.people import appearances, best_frames, clock, common_flaw, first_overlap
@@ -37,7 +37,7 @@ def refresh(person: Person) -> None:
 def _edited(person: Person, by: User) -> None:
     person.faces.update(weight=None)
     refresh(person)
-    person.job = enqueue(KINDS["weigh_frames"], key=f"video-person-{person.pk}", by=by, person_id=person.pk)
+    person.job = enqueue(weigh_frames, key=f"video-person-{person.pk}", by=by, person_id=person.pk)
     person.save(update_fields=["job"])
 
 

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from aggregation.models import Face, Person, Video
 from aggregation.people import pooled_faces
-from records.files import read_stored
+from foundation.files import read_stored
 from semface_core import arrays
 from semface_core.saan.aggregator import aggregator_for
 from semface_core.saan.cues import measure

@@ -12,8 +12,8 @@ from django.utils.translation import gettext as _
 
 from aggregation import people, pooling, videos
 from aggregation.models import Face, Person, Video
-from records.jobs.registry import Progress
-from records.jobs.runner import TryAgainError
+from foundation.jobs.registry import Progress
+from foundation.jobs.runner import TryAgainError
 from semface_core import arrays
 from semface_core.errors import SemFaceError
 from semface_core.saan.aggregator import aggregator_for

@@ -9,15 +9,15 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from aggregation import pooling, videos
-from aggregation.models import Face, Lookup, Standing
+from aggregation.models import Face, Lookup, Placing
 from aggregation.people import pooled_faces
+from foundation.jobs.registry import Progress
+from foundation.jobs.runner import TryAgainError
 from labelling.training import snapshots
 from labelling.training.models import Method, Run
 from records.accounts import audit
 from records.cases.access import require_authority
 from records.gallery.vectors import identity_vectors, subject_features
-from records.jobs.registry import Progress
-from records.jobs.runner import TryAgainError
 from retrieval.interviews.answers import statements
 from retrieval.interviews.references import References
 from retrieval.searches import probes, searches
@@ -168,8 +168,8 @@ def _by_description(lookup: Lookup, progress: Progress) -> None:
         case = _origin(lookup).case
         require_authority(lookup.gallery, case, lookup.created_by)
         present = lookup.video.people.in_bulk()
-        Standing.objects.bulk_create(
-            Standing(
+        Placing.objects.bulk_create(
+            Placing(
                 lookup=lookup,
                 rank=rank,
                 person=present.get(person.pk),

@@ -2,10 +2,10 @@
 
 from rest_framework import serializers
 
-from aggregation.models import REASON_LENGTH, Face, Lookup, Person, Standing, Video
+from aggregation.models import REASON_LENGTH, Face, Lookup, Person, Placing, Video
+from foundation.jobs.api import JobSerializer
 from labelling.training.models import Method
 from records.cases.fields import CaseRelation
-from records.jobs.api import JobSerializer
 from semface_core.vision.packs import DEFAULT_PACK, PACKS
 
 MOST_CHOSEN = 900
@@ -79,9 +79,9 @@ class NewDescriptionRankingSerializer(_SearchSerializer):
     interview = serializers.IntegerField(min_value=1, max_value=10**9)
 
 
-class StandingSerializer(serializers.ModelSerializer):
+class PlacingSerializer(serializers.ModelSerializer):
     class Meta:
-        model = Standing
+        model = Placing
         fields = ["rank", "number", "score"]
 
 
@@ -93,8 +93,8 @@ class LookupSerializer(serializers.ModelSerializer):
         child=serializers.ListField(child=serializers.FloatField(allow_null=True)),
         help_text="Each attribute's rating and its standard deviation.",
     )
-    standings = StandingSerializer(
-        many=True, help_text="For a description: the video's people, the nearest first."
+    standings = PlacingSerializer(
+        source="placings", many=True, help_text="For a description: the video's people, the nearest first."
     )
 
     class Meta:

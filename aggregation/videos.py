@@ -7,14 +7,14 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from aggregation.jobs import analyse_video
 from aggregation.models import NAME_LENGTH, Video
+from foundation.files import delete_after_commit
+from foundation.jobs import queue
 from records.accounts import audit
 from records.accounts.models import User
 from records.cases.access import require_open_case
 from records.cases.models import Case
-from records.files import delete_after_commit
-from records.jobs import queue
-from records.jobs.registry import KINDS
 from retrieval.searches.models import Search
 from semface_core.errors import MissingModelError, SemFaceError
 from semface_core.vision import packs
@@ -37,7 +37,7 @@ def add_video(file: Any, *, case: Case | None = None, pack: str = packs.DEFAULT_
     video.original.save("video", file, save=False)
     with transaction.atomic():
         video.save()
-        video.job = queue.enqueue(KINDS["analyse_video"], key=f"video-{video.pk}", by=by, video_id=video.pk)
+        video.job = queue.enqueue(analyse_video, key=f"video-{video.pk}", by=by, video_id=video.pk)
         video.save(update_fields=["job"])
         audit.record(by, "video.uploaded", video, case_id=video.case_id, sha256=video.sha256)
     return video

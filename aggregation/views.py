@@ -17,9 +17,9 @@ from aggregation.forms import DescriptionForm, LookupForm, VideoForm
 from aggregation.models import Face
 from aggregation.serializers import ChosenFramesSerializer, MergePeopleSerializer
 from aggregation.streaming import ranged_response
+from foundation.ui.forms import posted, refusals_shown_on
+from foundation.ui.paging import page_of
 from records.accounts.access import staff
-from records.ui.forms import posted, refusals_shown_on
-from records.ui.paging import page_of
 from semface_core.errors import RefusedInputError, SemFaceError
 
 
@@ -85,12 +85,12 @@ def lookup_detail(request: HttpRequest, video_id: int, lookup_id: int) -> HttpRe
     lookup = get_lookup(request, video_id, lookup_id)
     if lookup.search and lookup.kind == lookup.Kind.IDENTITY:
         return redirect(lookup.search)
-    standings = lookup.standings.select_related("person").prefetch_related(_best_faces("person__faces", 1))
+    placings = lookup.placings.select_related("person").prefetch_related(_best_faces("person__faces", 1))
     context = {
         "video": lookup.video,
         "lookup": lookup,
         "chart": signature_chart(lookup),
-        "page": page_of(request, standings),
+        "page": page_of(request, placings),
     }
     return render(request, "aggregation/lookup.html", context)
 

@@ -71,10 +71,10 @@ def measure(name: str, people: Sequence[Any], shortest_step: float = SHORTEST_ST
 
 
 def enrolled_gallery() -> tuple[Any, np.ndarray]:
+    from foundation.jobs.queue import finishing_jobs
     from records.gallery.enrolment import encode_jpeg, enrol
     from records.gallery.models import Gallery
     from records.gallery.sources import Entry
-    from records.jobs.queue import finishing_jobs
     from semface_core import synthetic
 
     faces = synthetic.sample_faces(FACES, np.random.default_rng(0))
@@ -112,10 +112,10 @@ def semface() -> None:
 
     django.setup()
     call_command("migrate", verbosity=0)
+    from foundation.jobs.models import Job
+    from foundation.jobs.queue import finishing_jobs
     from labelling.crowd import studies
     from labelling.crowd.models import Assignment
-    from records.jobs.models import Job
-    from records.jobs.queue import finishing_jobs
 
     gallery, truth = enrolled_gallery()
     design = {"batch_size": 2000, "answers_wanted": 10**6, "workers_per_address": WORKERS}

@@ -19,9 +19,9 @@ JOBS = 100
 
 def measure() -> None:
     """Runs inside the installation."""
-    from records.jobs.jobs import forget_old_jobs
-    from records.jobs.models import Job
-    from records.jobs.queue import enqueue
+    from foundation.jobs.jobs import forget_old_jobs
+    from foundation.jobs.models import Job
+    from foundation.jobs.queue import enqueue
 
     def milliseconds() -> float:
         time.sleep(random.uniform(0, 0.1))

@@ -68,8 +68,8 @@ def long_upload(codec: str, folder: Path) -> None:
     from django.core.management import call_command
 
     from aggregation.videos import add_video
+    from foundation.jobs.queue import finishing_jobs
     from records.accounts.models import Role, User
-    from records.jobs.queue import finishing_jobs
 
     call_command("migrate", verbosity=0)
     user = User.objects.create(username="benchmark", role=Role.INVESTIGATOR)

@@ -1,1 +1,1 @@
-"""What is on record: people who sign in, galleries, cases and background jobs."""
+"""What is on record: people who sign in, galleries and cases."""

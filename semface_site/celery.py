@@ -9,12 +9,12 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "semface_site.settings")
 # Celery's advice is to use an option that our commands lack, and its worry is pickle, which we refuse.
 warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
 
-app = Celery("semface", include=["records.jobs.tasks"])
+app = Celery("semface", include=["foundation.jobs.tasks"])
 app.config_from_object("django.conf:settings", namespace="CELERY")
 
 
 @worker_process_init.connect
 def _watch_for_erasures(**_signal: Any) -> None:
-    from semface_site.dashboard.protection import caches
+    from oversight.protection import caches
 
     caches.watch()

@@ -10,7 +10,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
-from records.outages import DISK_FULL_MESSAGE, is_disk_full, is_outage
+from foundation.outages import DISK_FULL_MESSAGE, is_disk_full, is_outage
 from semface_core import VERSION
 from semface_site.usage import usage
 

@@ -16,8 +16,8 @@ from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
 
+from foundation.outages import is_disk_full, is_outage
 from records.accounts.tokens import bearer_of
-from records.outages import is_disk_full, is_outage
 
 VISITORS_PER_ADDRESS = 5
 """An office or a classroom shares an address, which may send as much as this many visitors at full rate."""

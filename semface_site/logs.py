@@ -4,7 +4,7 @@ import logging
 import traceback
 from typing import Any
 
-from records.outages import is_outage
+from foundation.outages import is_outage
 
 REQUEST_FAULTS = ("Error handling request", "Invalid request")
 

@@ -14,7 +14,7 @@ from functools import partial
 from billiard.util import set_pdeathsig
 from django.db import connection
 
-from records.jobs.models import Queue
+from foundation.jobs.models import Queue
 from semface_core.errors import SemFaceError
 from semface_site import processes
 

@@ -36,10 +36,10 @@ METRICS_TOKEN = environment.text("METRICS_TOKEN")
 
 OWN_APPS = [
     "semface_site.dashboard",
-    "semface_site.dashboard.disclosure",
-    "semface_site.dashboard.protection",
     "semface_site.demo",
     "semface_site.operations",
+    "oversight.disclosure",
+    "oversight.protection",
     "aggregation",
     "retrieval.interviews",
     "retrieval.memory",
@@ -51,8 +51,8 @@ OWN_APPS = [
     "records.accounts",
     "records.cases",
     "records.gallery",
-    "records.jobs",
-    "records.ui",
+    "foundation.jobs",
+    "foundation.ui",
 ]
 INSTALLED_APPS = [
     "semface_site",
@@ -87,9 +87,9 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "records.accounts.idleness.IdleMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "records.ui.middleware.NoStoreMiddleware",
+    "foundation.ui.middleware.NoStoreMiddleware",
     "semface_site.guards.RequestLimitMiddleware",
-    "records.ui.middleware.RefusalMiddleware",
+    "foundation.ui.middleware.RefusalMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 
@@ -115,7 +115,7 @@ TEMPLATES = [
         },
     }
 ]
-FORM_RENDERER = "records.ui.forms.Renderer"
+FORM_RENDERER = "foundation.ui.forms.Renderer"
 
 DATABASES: dict[str, Any]
 if environment.address("DATABASE_URL", "postgresql", "postgres"):
@@ -241,9 +241,9 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_PAGINATION_CLASS": "records.ui.api.Pages",
+    "DEFAULT_PAGINATION_CLASS": "foundation.ui.api.Pages",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "records.ui.api.handle_exception",
+    "EXCEPTION_HANDLER": "foundation.ui.api.handle_exception",
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
 }
 SPECTACULAR_SETTINGS = {
@@ -252,7 +252,7 @@ SPECTACULAR_SETTINGS = {
     "SCHEMA_PATH_PREFIX": "/api/",
     "COMPONENT_SPLIT_REQUEST": True,
     "ENUM_NAME_OVERRIDES": {
-        "AttributeEnum": "records.ui.wording.ATTRIBUTE_CHOICES",
+        "AttributeEnum": "foundation.ui.wording.ATTRIBUTE_CHOICES",
         "AttributeKeyEnum": "semface_core.attributes.KEYS",
         "FileOutcomeEnum": "records.gallery.models.FileReport.Outcome",
         "SearchOutcomeEnum": "retrieval.searches.models.Search.Outcome",
@@ -280,7 +280,7 @@ LOGGING = {
     # Below WARNING, libraries log the data that passes through them.
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
-        "records.jobs": {"level": environment.text("LOG_LEVEL", "WARNING").upper()},
+        "foundation.jobs": {"level": environment.text("LOG_LEVEL", "WARNING").upper()},
         "django": {"level": "ERROR"},
         "axes": {"level": "ERROR"},
         "gunicorn.error": {"propagate": True},

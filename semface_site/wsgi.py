@@ -19,6 +19,6 @@ def _on_request(**_signal: Any) -> None:
 @cache
 def _watch_for_erasures() -> None:
     """Only in a process that serves: the one that forks them must never open the database."""
-    from semface_site.dashboard.protection import caches
+    from oversight.protection import caches
 
     caches.watch()

@@ -3,8 +3,8 @@ import pytest
 from django.db import connection
 from django.db.backends.sqlite3.base import DatabaseOperations
 
+from foundation.append_only import guarded_writes
 from records.accounts.models import Role, User
-from records.append_only import guarded_writes
 from records.gallery.models import Gallery
 from tests import support
 

@@ -8,11 +8,11 @@ import numpy as np
 from django.test import Client
 from django.utils import timezone
 
+from foundation.jobs import runner
+from foundation.jobs.models import Job
 from records.gallery.enrolment import encode_jpeg, enrol
 from records.gallery.models import Gallery
 from records.gallery.sources import Entry
-from records.jobs import runner
-from records.jobs.models import Job
 
 PASSWORD = "correct horse battery"
 REFERENCES, SEARCHABLE = 12, 8

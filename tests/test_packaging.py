@@ -23,7 +23,16 @@ def wheel(tmp_path_factory):
 
 def test_the_wheel_holds_the_product_and_nothing_else(wheel):
     tops = {name.partition("/")[0] for name in zipfile.ZipFile(wheel).namelist() if ".dist-info" not in name}
-    assert tops == {"semface_site", "aggregation", "retrieval", "labelling", "records", "semface_core"}
+    assert tops == {
+        "semface_site",
+        "oversight",
+        "aggregation",
+        "retrieval",
+        "labelling",
+        "records",
+        "foundation",
+        "semface_core",
+    }
 
 
 def test_the_demo_runs_from_the_wheel_outside_the_checkout(wheel, tmp_path):

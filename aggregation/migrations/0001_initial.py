@@ -7,7 +7,7 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
-import records.files
+import foundation.files
 
 
 class Migration(migrations.Migration):
@@ -35,7 +35,7 @@ class Migration(migrations.Migration):
                 ("start", models.FloatField()),
                 ("end", models.FloatField()),
                 ("box", models.JSONField()),
-                ("picture", models.FileField(upload_to=records.files.RandomName("video-faces", ".jpg"))),
+                ("picture", models.FileField(upload_to=foundation.files.RandomName("video-faces", ".jpg"))),
                 (
                     "flaw",
                     models.CharField(
@@ -253,8 +253,8 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=200)),
                 ("uploaded_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("sha256", models.CharField(max_length=64)),
-                ("original", models.FileField(upload_to=records.files.RandomName("videos"))),
-                ("preview", models.FileField(upload_to=records.files.RandomName("previews", ".mp4"))),
+                ("original", models.FileField(upload_to=foundation.files.RandomName("videos"))),
+                ("preview", models.FileField(upload_to=foundation.files.RandomName("previews", ".mp4"))),
                 ("width", models.PositiveIntegerField()),
                 ("height", models.PositiveIntegerField()),
                 ("pack", models.CharField(max_length=20)),

@@ -13,7 +13,7 @@ from pathlib import Path
 from django.db import connection
 
 from benchmarks.crashes.work import request_sent
-from records.jobs.models import Job
+from foundation.jobs.models import Job
 from tests.installation import Installation, children_of
 from tests.services import Redis, free_port, wait_for
 

@@ -17,11 +17,11 @@ from django.db.models import Count, Sum
 
 from benchmarks.crashes.faults import Saboteur
 from benchmarks.crashes.work import Users, wait_for_jobs
+from foundation.jobs.jobs import forget_old_jobs
+from foundation.jobs.models import Job
+from foundation.jobs.queue import enqueue
 from labelling.training import snapshots
 from records.gallery.models import Gallery
-from records.jobs.jobs import forget_old_jobs
-from records.jobs.models import Job
-from records.jobs.queue import enqueue
 from semface_core.attributes import FACIAL_KEYS
 from semface_site.operations import integrity, stored_files
 from tests.installation import Installation

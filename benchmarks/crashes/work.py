@@ -15,12 +15,12 @@ import requests
 from django.utils import timezone
 
 from aggregation.models import Video
+from foundation.jobs.models import Job
 from labelling.crowd.labels import labels_fingerprint
 from labelling.crowd.models import Assignment, RatingUpdate, Worker
 from labelling.training import snapshots
 from records.gallery.enrolment import encode_jpeg
 from records.gallery.models import Gallery
-from records.jobs.models import Job
 from retrieval.interviews.models import Interview
 from semface_core import synthetic
 from tests import support

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 from scipy.stats import zscore
 
+from foundation.jobs.queue import finishing_jobs
 from labelling.crowd.importing import store_simulated
 from labelling.training import snapshots
 from records.accounts import audit
@@ -17,7 +18,6 @@ from records.gallery.enrolment import encode_jpeg
 from records.gallery.galleries import next_revision
 from records.gallery.models import Embedding, Gallery, Measurement, Photo, Subject
 from records.gallery.vectors import subject_features
-from records.jobs.queue import finishing_jobs
 from semface_core import arrays
 from semface_core.attributes import COLUMN, FACIAL_KEYS
 from semface_core.ratings import simulate

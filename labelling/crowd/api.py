@@ -11,14 +11,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from foundation.tables import MAX_TABLE_BYTES
+from foundation.ui.api import validated
 from labelling.crowd import exporting, figures, importing, joining, pay, studies
 from labelling.crowd.access import get_study, get_worker, visible_studies
 from labelling.crowd.models import Payout, Scale, Study, Worker
 from records.accounts.access import staff
 from records.accounts.models import Role
 from records.gallery.access import get_gallery
-from records.tables import MAX_TABLE_BYTES
-from records.ui.api import validated
 from semface_core.attributes import KEYS
 
 CSV = {(200, "text/csv"): str}

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from django.http import StreamingHttpResponse
 
+from foundation.tables import csv_download
 from labelling.crowd import labels
 from labelling.crowd.models import Rating, Worker
 from labelling.training.models import Run
 from records.accounts import audit
 from records.accounts.models import User
 from records.gallery.models import Gallery
-from records.tables import csv_download
 from semface_core.attributes import KEYS
 from semface_core.errors import RefusedInputError
 from semface_core.ratings import graph

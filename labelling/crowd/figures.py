@@ -14,11 +14,11 @@ from django.utils import timezone
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
+from foundation.ui.charts import Mark, Series, bar_chart, line_chart, row_chart
+from foundation.ui.wording import WORDING
 from labelling.crowd import leases
 from labelling.crowd.models import CENT, Rating, Scale, Study, Worker
 from records.gallery.models import Gallery
-from records.ui.charts import Mark, Series, bar_chart, line_chart, row_chart
-from records.ui.wording import WORDING
 from semface_core.attributes import COLUMN
 from semface_core.ratings import graph, learning
 

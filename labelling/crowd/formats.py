@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from operator import itemgetter
 from typing import Any
 
-from records.tables import as_key, read_table
+from foundation.tables import as_key, read_table
 from semface_core.attributes import COLUMN
 from semface_core.errors import RefusedInputError
 

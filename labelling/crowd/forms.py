@@ -3,10 +3,10 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from foundation.ui.wording import ATTRIBUTE_CHOICES
 from labelling.crowd.models import Study
 from labelling.crowd.studies import DESIGN, FIXED_ONCE_OPEN
 from records.gallery.models import Gallery
-from records.ui.wording import ATTRIBUTE_CHOICES
 
 EXPORT_CHOICES = [
     ("comparisons", _("Comparisons, without excluded workers")),

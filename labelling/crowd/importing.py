@@ -14,6 +14,9 @@ import numpy as np
 from django.db import transaction
 from django.utils import timezone
 
+from foundation.jobs.registry import Progress, no_progress
+from foundation.tables import as_key
+from foundation.ui.wording import WORDING
 from labelling.crowd import bulk
 from labelling.crowd.formats import read_rows
 from labelling.crowd.jobs import request_ratings
@@ -23,9 +26,6 @@ from records.accounts import audit
 from records.accounts.models import User
 from records.gallery.galleries import SubjectNames
 from records.gallery.models import Gallery
-from records.jobs.registry import Progress, no_progress
-from records.tables import as_key
-from records.ui.wording import WORDING
 from semface_core.attributes import COLUMN, KEYS
 from semface_core.errors import RefusedInputError
 from semface_core.types import Comparisons, Ints

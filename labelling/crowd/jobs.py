@@ -7,13 +7,13 @@ from django.db.models import Max
 from django.dispatch import receiver
 from django.utils import timezone
 
+from foundation.jobs.models import Job, Queue
+from foundation.jobs.queue import enqueue
+from foundation.jobs.registry import Progress, job
 from labelling.crowd.models import Assignment, GoldPair, RatingUpdate
-from labelling.crowd.signals import labels_changed
+from labelling.training.jobs import retrain_soon
 from records.gallery.models import Gallery
 from records.gallery.signals import subjects_changed
-from records.jobs.models import Job, Queue
-from records.jobs.queue import enqueue
-from records.jobs.registry import Progress, job
 
 GOLD_PER_ATTRIBUTE = 4
 LIVE_DELAY_SECONDS = 2
@@ -51,7 +51,7 @@ def update_ratings(progress: Progress, gallery_id: int, live: bool = False) -> N
     scales.update(gallery, progress)
     fingerprint = labels.labels_fingerprint(gallery)
     if last is None or fingerprint != last.fingerprint:
-        labels_changed.send(Gallery, gallery_id=gallery_id)
+        retrain_soon(gallery_id)
     RatingUpdate(
         gallery=gallery,
         finished_at=timezone.now(),
@@ -61,7 +61,7 @@ def update_ratings(progress: Progress, gallery_id: int, live: bool = False) -> N
     ).save()
 
 
-@receiver(subjects_changed, sender=Gallery)
+@receiver(subjects_changed)
 def _follow_subjects(gallery_id: int, **_signal: Any) -> None:
     """Merging or restricting a subject changes which labels count."""
     if RatingUpdate.objects.filter(gallery=gallery_id).exists():

@@ -8,6 +8,7 @@ import numpy as np
 
 from labelling.crowd.bulk import integer_columns
 from labelling.crowd.models import Worker
+from labelling.training import labels as for_training
 from records.gallery.models import Gallery
 from semface_core.attributes import KEYS
 from semface_core.types import Comparisons, Ints
@@ -30,14 +31,15 @@ class StoredLabels:
         return {key: weighted(labels, weights) for key, labels in self.by_attribute.items()}
 
 
+@for_training.training_labels.implement
 def training_labels(gallery: Gallery) -> tuple[Ints, dict[str, Comparisons]]:
-    """The labelled subjects' ids, ascending, and per attribute the labels that count, in order of arrival."""
     stored = load(gallery, only_counting=True)
     return stored.subject_pks, stored.weighted()
 
 
+@for_training.labels_fingerprint.implement
 def labels_fingerprint(gallery: Gallery) -> str:
-    """Changes whenever `training_labels` would. Comparisons are only ever added or deleted."""
+    """Comparisons are only ever added or deleted."""
     comparisons = gallery.comparisons.order_by("pk").values_list("pk", flat=True)
     workers = gallery.workers.real().only("gallery", "standing", "reliability").order_by("pk")
     weights = [(worker.pk, worker.weight) for worker in workers if worker.weight != 1]

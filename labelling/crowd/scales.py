@@ -8,13 +8,13 @@ from datetime import timedelta
 import numpy as np
 from django.db import transaction
 
+from foundation.jobs.registry import Progress
 from labelling.crowd import bulk
 from labelling.crowd.assessment import assess_workers
 from labelling.crowd.labels import load, numbered
 from labelling.crowd.models import Rating, Scale, Study
 from labelling.training import snapshots
 from records.gallery.models import Gallery, Subject
-from records.jobs.registry import Progress
 from semface_core.attributes import COLUMN, KEYS
 from semface_core.ratings import bradley_terry, choice, elo, graph, learning
 from semface_core.types import Comparisons, Floats, Ints, Signatures

@@ -6,13 +6,13 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from foundation.jobs.queue import enqueue
 from labelling.crowd import leases
 from labelling.crowd.jobs import draw_gold_pairs, request_ratings
 from labelling.crowd.models import Study, Worker
 from records.accounts import audit
 from records.accounts.models import User
 from records.gallery.models import Gallery, Subject
-from records.jobs.queue import enqueue
 from semface_core.errors import RefusedInputError
 
 DESIGN = (

@@ -1,12 +1,12 @@
 from django.http import Http404, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 
+from foundation.tables import csv_download
 from labelling.evaluation.models import Evaluation
 from records.accounts import audit
 from records.accounts.access import AnyRequest, staff
 from records.accounts.models import Role
 from records.gallery.access import get_gallery
-from records.tables import csv_download
 
 
 def get_evaluation(request: AnyRequest, gallery_id: int, evaluation_id: int) -> Evaluation:

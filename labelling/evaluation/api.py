@@ -6,6 +6,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from foundation.jobs.api import JobSerializer
+from foundation.ui.api import validated
 from labelling.evaluation.access import get_evaluation, table_download
 from labelling.evaluation.groups import MAX_BYTES
 from labelling.evaluation.jobs import delete_evaluation, start_evaluation
@@ -14,8 +16,6 @@ from labelling.training.api import MethodSerializer
 from records.accounts.access import staff
 from records.accounts.models import Role
 from records.gallery.access import get_gallery
-from records.jobs.api import JobSerializer
-from records.ui.api import validated
 from semface_core.evaluation.protocol import FOLD_RANGE, TRIAL_RANGE, Protocol
 
 

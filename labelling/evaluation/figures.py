@@ -8,10 +8,10 @@ from typing import Any
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
 
+from foundation.ui.charts import Mark, Series, bar_chart, heatmap, line_chart, row_chart
+from foundation.ui.wording import WORDING
 from labelling.evaluation.models import Evaluation
 from labelling.training.models import Method
-from records.ui.charts import Mark, Series, bar_chart, heatmap, line_chart, row_chart
-from records.ui.wording import WORDING
 from semface_core.evaluation import protocol
 
 Row = dict[str, Any]

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foundation.tables import as_key, read_table
 from records.gallery.galleries import SubjectNames, clean_name
 from records.gallery.models import Gallery
-from records.tables import as_key, read_table
 from semface_core.errors import RefusedInputError
 
 MAX_BYTES = 50_000_000

@@ -6,6 +6,9 @@ import numpy as np
 from django.db import transaction
 from django.utils import timezone
 
+from foundation.jobs.models import Job, Queue
+from foundation.jobs.queue import cancel, enqueue
+from foundation.jobs.registry import Progress, job
 from labelling.crowd.labels import training_labels
 from labelling.crowd.models import Worker
 from labelling.evaluation.groups import Groups, read_groups
@@ -15,9 +18,6 @@ from records.accounts.models import User
 from records.gallery.models import Gallery
 from records.gallery.remeasuring import renew_outdated_measurements
 from records.gallery.vectors import subject_features
-from records.jobs.models import Job, Queue
-from records.jobs.queue import cancel, enqueue
-from records.jobs.registry import Progress, job
 from semface_core.errors import RefusedInputError, SemFaceError
 from semface_core.evaluation.protocol import Protocol, require_faces
 

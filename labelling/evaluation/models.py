@@ -3,9 +3,9 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from foundation.jobs.models import Job
 from labelling.training.models import Method
 from records.gallery.models import Gallery, Subject
-from records.jobs.models import Job
 
 
 class Evaluation(models.Model):

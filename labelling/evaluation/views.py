@@ -4,6 +4,8 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
+from foundation.ui.forms import posted, refusals_shown_on
+from foundation.ui.paging import page_of
 from labelling.evaluation import figures
 from labelling.evaluation.access import get_evaluation
 from labelling.evaluation.groups import MAX_BYTES
@@ -12,8 +14,6 @@ from labelling.training.models import Method
 from records.accounts.access import staff
 from records.accounts.models import Role
 from records.gallery.access import get_gallery
-from records.ui.forms import posted, refusals_shown_on
-from records.ui.paging import page_of
 from semface_core.evaluation.protocol import FOLD_RANGE, TRIAL_RANGE, Protocol
 
 

@@ -9,14 +9,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from foundation.jobs.api import JobSerializer
+from foundation.ui.api import validated
 from labelling.training import publishing, snapshots
 from labelling.training.jobs import request_training
 from labelling.training.models import Method, Run
 from records.accounts.access import staff
 from records.accounts.models import Role
 from records.gallery.access import get_gallery, get_subject
-from records.jobs.api import JobSerializer
-from records.ui.api import validated
 from semface_core.attributes import KEYS
 
 

@@ -3,9 +3,9 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
 
+from foundation.ui.charts import Mark, Series, line_chart, row_chart
+from foundation.ui.wording import WORDING
 from labelling.training.models import Method, Run
-from records.ui.charts import Mark, Series, line_chart, row_chart
-from records.ui.wording import WORDING
 from semface_core.attributes import COLUMN
 from semface_core.types import Signatures
 

@@ -6,10 +6,11 @@ import numpy as np
 from django.core.files.base import ContentFile
 from django.db import transaction
 
+from foundation.caches import clear_personal_caches
+from foundation.files import delete_after_commit
 from labelling.training import rating, snapshots
 from labelling.training.jobs import request_training
 from labelling.training.models import Snapshot
-from records.files import delete_after_commit
 from records.gallery.galleries import next_revision
 from records.gallery.models import Gallery
 from semface_core import arrays
@@ -32,7 +33,7 @@ def forget_subjects(gallery: Gallery, subject_ids: Sequence[int]) -> dict[str, i
         run.save(update_fields=["models_file"])
     if any(run.is_published for run in retired):
         request_training(gallery)
-    transaction.on_commit(snapshots.clear_caches)
+    transaction.on_commit(clear_personal_caches)
     return {"snapshots": rewritten, "models": len(retired)}
 
 

@@ -1,14 +1,14 @@
 """A snapshot's signatures as CSV."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 import numpy as np
 
+from foundation.caches import personal_cache
+from foundation.tables import csv_chunks
 from labelling.training import snapshots
 from labelling.training.models import Snapshot
 from records.gallery.models import Subject
-from records.tables import csv_chunks
 from semface_core.attributes import KEYS
 
 SUBJECTS_PER_CHUNK = 500
@@ -38,7 +38,7 @@ def signatures_csv(snapshot: Snapshot, method: str) -> Iterator[str]:
         )
 
 
-@lru_cache(maxsize=64)
+@personal_cache(maxsize=64)
 def _template(known: bytes) -> str:
     """`known` says, for each attribute in turn, whether there is a rating and whether there is an sd."""
     return "".join(

@@ -10,13 +10,13 @@ from django.core.files.base import ContentFile
 from django.db import transaction
 from django.db.models import Max
 
-from labelling.crowd.labels import labels_fingerprint, training_labels
+from foundation.jobs.registry import Progress, no_progress
 from labelling.training import publishing, rating, snapshots
+from labelling.training.labels import labels_fingerprint, training_labels
 from labelling.training.models import Method, Run
 from records.accounts.models import User
 from records.gallery.models import Gallery, Subject
 from records.gallery.vectors import batches, subject_features
-from records.jobs.registry import Progress, no_progress
 from semface_core import arrays
 from semface_core.estimation.version import ESTIMATOR_VERSION
 from semface_core.types import Ints

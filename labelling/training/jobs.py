@@ -7,17 +7,16 @@ from django.conf import settings
 from django.db.models import ProtectedError, QuerySet, RestrictedError
 from django.dispatch import receiver
 
-from labelling.crowd.signals import labels_changed
+from foundation.jobs.models import Job, Queue
+from foundation.jobs.queue import enqueue
+from foundation.jobs.registry import Progress, job
 from labelling.training import fitting, rating, snapshots
-from labelling.training.publishing import can_rate
+from labelling.training.publishing import can_rate, run_published
 from records.accounts.models import User
 from records.gallery.models import Gallery
 from records.gallery.references import add_synthetic_references
 from records.gallery.remeasuring import renew_outdated_measurements
 from records.gallery.signals import subjects_changed
-from records.jobs.models import Job, Queue
-from records.jobs.queue import enqueue
-from records.jobs.registry import Progress, job
 
 KEEP_RUNS = 20
 
@@ -34,6 +33,10 @@ def request_training(gallery: Gallery, *, by: User | None = None, delay: float =
     return enqueue(
         retrain, key=_key(gallery.pk), delay=delay, by=by, gallery_id=gallery.pk, user_id=by and by.pk
     )
+
+
+def retrain_soon(gallery_id: int) -> None:
+    request_training(Gallery(pk=gallery_id), delay=settings.RETRAIN_DEBOUNCE_SECONDS)
 
 
 @job(Queue.TRAINING)
@@ -65,20 +68,18 @@ def rate_new_faces(progress: Progress, gallery_id: int) -> None:
 def retrain_on_schedule(progress: Progress) -> None:
     """A gallery whose inputs have not changed costs only a fingerprint."""
     for gallery in Gallery.objects.all():
-        request_training(gallery, delay=settings.RETRAIN_DEBOUNCE_SECONDS)
+        retrain_soon(gallery.pk)
 
 
-@receiver(labels_changed)
-def _retrain_soon(gallery_id: int, **_signal: Any) -> None:
-    request_training(Gallery(pk=gallery_id), delay=settings.RETRAIN_DEBOUNCE_SECONDS)
+@receiver([subjects_changed, run_published])
+def _rate_now(gallery_id: int, **_signal: Any) -> None:
+    enqueue(rate_new_faces, key=_key(gallery_id), gallery_id=gallery_id)
 
 
 @receiver(subjects_changed)
-def _rate_now(sender: type, gallery_id: int, **_signal: Any) -> None:
-    enqueue(rate_new_faces, key=_key(gallery_id), gallery_id=gallery_id)
-    if sender is Gallery:
-        # A labelled person's new photo is combined with their labels only by a fit.
-        _retrain_soon(gallery_id)
+def _refit_to_subjects(gallery_id: int, **_signal: Any) -> None:
+    """A labelled person's new photo is combined with their labels only by a fit."""
+    retrain_soon(gallery_id)
 
 
 def _delete_old_runs(gallery: Gallery) -> None:

@@ -5,7 +5,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from records.files import RandomName
+from foundation.files import RandomName
 from records.gallery.models import Gallery
 
 FEWEST_LABELS_TO_JUDGE = 100

@@ -4,18 +4,21 @@ import math
 from statistics import fmean
 
 from django.db import transaction
+from django.dispatch import Signal
 
 from labelling.training.models import Method, Run
 from records.accounts import audit
 from records.accounts.models import User
 from records.gallery.models import Gallery
-from records.gallery.signals import subjects_changed
 from semface_core.errors import RefusedInputError
 from semface_core.estimation.version import ESTIMATOR_VERSION
 from semface_core.vision.packs import FEATURES_VERSION
 
 TOLERATED_DROP = 0.03
 STANDARD_ERRORS = 2
+
+run_published = Signal()
+"""Sent with `gallery_id`, inside the transaction that published one of its runs."""
 
 
 def can_rate(run: Run) -> bool:
@@ -36,7 +39,7 @@ def publish(run: Run, *, by: User | None = None) -> None:
     Run.objects.filter(gallery=run.gallery_id, is_published=True).update(is_published=False)
     run.is_published = True
     run.save(update_fields=["is_published"])
-    subjects_changed.send(Run, gallery_id=run.gallery_id)
+    run_published.send(Run, gallery_id=run.gallery_id)
     audit.record(by, "run.published", run, gallery=run.gallery_id)
 
 

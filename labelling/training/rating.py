@@ -9,12 +9,12 @@ import numpy as np
 from django.core.files.base import ContentFile
 from django.db import transaction
 
+from foundation.jobs.registry import Progress, no_progress
+from foundation.jobs.runner import TryAgainError
 from labelling.training import snapshots
 from labelling.training.models import Method, Run, Snapshot
 from records.gallery.models import Gallery, Subject, SubjectQuerySet
 from records.gallery.vectors import BATCH, batches, subject_features
-from records.jobs.registry import Progress, no_progress
-from records.jobs.runner import TryAgainError
 from semface_core import arrays
 from semface_core.attributes import KEYS
 from semface_core.features import Stacked
@@ -125,7 +125,7 @@ def extend(snapshot: Snapshot, progress: Progress = no_progress) -> None:
     part = rate_subjects(changed_since(snapshot), models, progress)
     names = snapshots.part_names(snapshot)
     is_whole = len(names) >= MAX_PARTS
-    earlier = [snapshots.read_arrays(name, () if is_whole else snapshots.STANDING) for name in names]
+    earlier = [snapshots.read_arrays(name, () if is_whole else snapshots.MEMBERSHIP) for name in names]
     whole = snapshots.overlaid([*earlier, part])
     stored = whole if is_whole else part
     following = write_part(

@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from importlib import import_module
-from types import ModuleType
+from functools import cached_property
 
 import numpy as np
 from django.core.files.storage import default_storage
 
+from foundation.caches import personal_cache
 from labelling.training.models import Method, Run, Snapshot
 from records.gallery.models import Gallery
 from semface_core import arrays
 from semface_core.errors import SemFaceError
+from semface_core.estimation.method import Estimator
 from semface_core.types import Arrays, Ints, Signatures, SubjectFeatures
 
-STANDING = ("subject_ids", "searchable", "in_use")
+MEMBERSHIP = ("subject_ids", "searchable", "in_use")
 """What a snapshot holds of each subject besides their signatures."""
 
 
@@ -74,9 +74,9 @@ def part_names(snapshot: Snapshot) -> tuple[str, ...]:
     return tuple(earlier.filter(pk__gte=start).order_by("pk").values_list("file", flat=True))
 
 
-@lru_cache(maxsize=4)
+@personal_cache(maxsize=4)
 def _ratings(names: tuple[str, ...], method: str) -> Ratings:
-    table = overlaid([read_arrays(name, [*STANDING, f"{method}.mean", f"{method}.sd"]) for name in names])
+    table = overlaid([read_arrays(name, [*MEMBERSHIP, f"{method}.mean", f"{method}.sd"]) for name in names])
     signatures = Signatures(table[f"{method}.mean"], table[f"{method}.sd"])
     return Ratings(table["subject_ids"], table["searchable"], signatures)
 
@@ -106,16 +106,22 @@ def model_of(run: Run, method: str = Method.BAYES) -> Arrays:
     return {} if run.is_retired else _model(str(run.models_file.name), f"{method}.")
 
 
-@lru_cache(maxsize=4)
+@personal_cache(maxsize=4)
 def _model(name: str, prefix: str) -> Arrays:
     return {
         key.removeprefix(prefix): array for key, array in read_arrays(name).items() if key.startswith(prefix)
     }
 
 
-def estimator(method: str) -> ModuleType:
-    """The module with the method's `train` and `rate`, imported late because it is slow to load."""
-    return import_module(f"semface_core.estimation.{Method(method).value}")
+def estimator(method: str) -> Estimator:
+    """Imported late, and only the one that is wanted, because they are slow to load."""
+    if Method(method) is Method.PAPER:
+        from semface_core.estimation import paper
+
+        return paper
+    from semface_core.estimation import bayes
+
+    return bayes
 
 
 def rate(run: Run, subjects: Sequence[SubjectFeatures], method: str = Method.BAYES) -> Signatures:
@@ -123,11 +129,6 @@ def rate(run: Run, subjects: Sequence[SubjectFeatures], method: str = Method.BAY
     if run.is_retired:
         raise NotTrainedError("The gallery is being retrained after an erasure. Try again in a moment.")
     return estimator(method).rate(model_of(run, method), subjects)
-
-
-def clear_caches() -> None:
-    _ratings.cache_clear()
-    _model.cache_clear()
 
 
 def require_estimates(run: Run, method: str) -> None:

@@ -5,6 +5,9 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from foundation.jobs.models import Job
+from foundation.tables import chunks_download
+from foundation.ui.paging import page_of
 from labelling.training import charts, publishing, snapshots
 from labelling.training.export import signatures_csv
 from labelling.training.jobs import request_training, training_jobs
@@ -13,9 +16,6 @@ from records.accounts import audit
 from records.accounts.access import staff
 from records.accounts.models import Role
 from records.gallery.access import get_gallery
-from records.jobs.models import Job
-from records.tables import chunks_download
-from records.ui.paging import page_of
 
 
 def run_list(request: HttpRequest, gallery_id: int) -> HttpResponse:

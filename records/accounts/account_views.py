@@ -12,10 +12,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from foundation.ui.forms import posted, refusals_shown_on
 from records.accounts import audit, tokens, two_factor
 from records.accounts.access import staff
 from records.accounts.forms import TokenForm, TwoFactorForm
-from records.ui.forms import posted, refusals_shown_on
 
 
 def account(request: HttpRequest) -> HttpResponse:

@@ -1,7 +1,7 @@
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate
 
-from records.append_only import install_triggers
+from foundation.append_only import install_triggers
 
 
 class AccountsConfig(AppConfig):

@@ -12,10 +12,10 @@ from django.shortcuts import redirect
 from django.utils.decorators import method_decorator
 from django.views.generic import FormView
 
+from foundation.ui.forms import refusals_shown_on
 from records.accounts import idleness, two_factor
 from records.accounts.forms import CodeForm
 from records.accounts.models import User
-from records.ui.forms import refusals_shown_on
 
 HALF_WAY = "awaiting_code"
 CODE_STEP_SECONDS = 300

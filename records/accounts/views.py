@@ -4,12 +4,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from foundation.ui.forms import posted, refusals_shown_on
+from foundation.ui.paging import page_of
 from records.accounts import two_factor, users
 from records.accounts.access import staff
 from records.accounts.forms import NewUserForm, UserForm
 from records.accounts.models import AuditEvent, Role, User
-from records.ui.forms import posted, refusals_shown_on
-from records.ui.paging import page_of
 
 
 def user_list(request: HttpRequest) -> HttpResponse:

@@ -8,13 +8,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from foundation.ui.api import validated
 from records.accounts.access import staff
 from records.accounts.models import Role, User
 from records.cases import cases
 from records.cases.access import get_case
 from records.cases.forms import AUTHORISATION_FIELDS
 from records.cases.models import Assignment, Authorisation, Case
-from records.ui.api import validated
 
 
 class CaseSerializer(serializers.ModelSerializer):

@@ -4,10 +4,10 @@ from django import forms
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
+from foundation.ui.forms import DateInput
 from records.accounts.models import Role, User
 from records.cases.models import Authorisation, Case
 from records.gallery.models import Gallery
-from records.ui.forms import DateInput
 
 AUTHORISATION_FIELDS = ["gallery", "granted_by", "basis", "valid_until"]
 

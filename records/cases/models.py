@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -100,3 +101,18 @@ class Withdrawal(models.Model):
     recorded_at = models.DateTimeField(default=timezone.now)
 
     forbidden_writes = ("UPDATE", "DELETE")
+
+
+class Exposure(models.Model):
+    """When someone first saw a ranking of a case. From then on they interview none of its witnesses."""
+
+    case = models.ForeignKey(Case, models.CASCADE, related_name="exposures")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+
+    forbidden_writes = ("UPDATE", "DELETE")
+
+    class Meta:
+        db_table = "reviews_exposure"
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["case", "user"], name="one_exposure_per_user")]

@@ -4,14 +4,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from foundation.ui.forms import posted, refusals_shown_on
+from foundation.ui.paging import page_of
 from records.accounts.access import staff
 from records.accounts.models import Role
 from records.cases import cases
 from records.cases.access import CaseError, get_case
 from records.cases.forms import AssignmentForm, AuthorisationForm, CaseForm
 from records.cases.models import Case
-from records.ui.forms import posted, refusals_shown_on
-from records.ui.paging import page_of
 
 
 def case_list(request: HttpRequest) -> HttpResponse:

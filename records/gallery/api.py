@@ -9,14 +9,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from foundation.jobs.api import JobSerializer
+from foundation.ui.api import validated
 from records.accounts.access import staff
 from records.accounts.models import Role
 from records.gallery import duplicates, galleries, uploads
 from records.gallery.access import ENROLLERS, get_gallery
 from records.gallery.forms import SETTINGS_FIELDS
 from records.gallery.models import NAME_LENGTH, DuplicateFlag, Enrolment, FileReport, Gallery, Subject
-from records.jobs.api import JobSerializer
-from records.ui.api import validated
 
 
 class GallerySerializer(serializers.ModelSerializer):

@@ -1,6 +1,6 @@
 from django.apps import AppConfig
 
-from records.files import delete_files_with_their_rows
+from foundation.files import delete_files_with_their_rows
 
 
 class GalleryConfig(AppConfig):

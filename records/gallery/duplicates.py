@@ -7,13 +7,14 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from foundation.jobs.models import Queue
+from foundation.jobs.queue import enqueue
+from foundation.jobs.registry import Progress, job
 from records.accounts import audit
 from records.accounts.models import User
 from records.gallery.galleries import mark_changed
 from records.gallery.models import DuplicateFlag, Gallery, Subject
 from records.gallery.vectors import identity_vectors
-from records.jobs.queue import enqueue
-from records.jobs.registry import KINDS
 from semface_core.errors import RefusedInputError
 from semface_core.vision.packs import thresholds
 
@@ -44,6 +45,13 @@ def flag_duplicates(gallery: Gallery, subject_ids: Sequence[int]) -> None:
             flagged = [*searchable[:1], *(shown if stored.searchable[row] else shown[:1])]
             pairs.update((int(owners[row]), int(owner)) for owner in owners[flagged])
     _flag(pairs)
+
+
+@job(Queue.QUICK)
+def look_for_duplicates(progress: Progress, subject_id: int) -> None:
+    """A job, because it reads every identity vector of the gallery."""
+    if subject := Subject.objects.filter(pk=subject_id).first():
+        flag_duplicates(subject.gallery, [subject.pk])
 
 
 def _flag(pairs: Iterable[tuple[int, int]]) -> None:
@@ -81,4 +89,4 @@ def _merge(kept: Subject, alias: Subject) -> None:
     mark_changed(kept.gallery_id, [alias.pk], merged_into=kept)
     mark_changed(kept.gallery_id, [kept.pk])
     # Each may have been the other's closest match, in front of a third name.
-    enqueue(KINDS["look_for_duplicates"], subject_id=kept.pk)
+    enqueue(look_for_duplicates, subject_id=kept.pk)

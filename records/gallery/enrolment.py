@@ -11,6 +11,7 @@ import numpy as np
 from django.core.files.base import ContentFile
 from django.db import transaction
 
+from foundation.jobs.registry import Progress, no_progress
 from records.accounts import audit
 from records.accounts.models import User
 from records.gallery import duplicates
@@ -18,7 +19,6 @@ from records.gallery.galleries import next_revision
 from records.gallery.models import NAME_LENGTH, Embedding, FileReport, Gallery, Measurement, Photo, Subject
 from records.gallery.signals import subjects_changed
 from records.gallery.sources import Entry
-from records.jobs.registry import Progress, no_progress
 from semface_core import arrays
 from semface_core.errors import RefusedInputError
 from semface_core.types import Image

@@ -3,8 +3,8 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from foundation.ui.forms import DateInput
 from records.gallery.models import NAME_LENGTH, Gallery, Subject
-from records.ui.forms import DateInput
 from semface_core.vision.packs import PACKS
 
 SETTINGS_FIELDS = ["name", "source", "legal_basis", "expires_on", "asks_general_descriptors"]

@@ -7,9 +7,9 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from foundation.files import RandomName
+from foundation.jobs.models import Job
 from records.accounts.models import Role, User
-from records.files import RandomName
-from records.jobs.models import Job
 from semface_core.attributes import FACIAL_KEYS, KEYS
 from semface_core.vision.packs import DEFAULT_PACK
 

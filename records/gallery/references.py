@@ -5,10 +5,12 @@ from functools import partial
 
 import numpy as np
 
+from foundation.jobs.models import Job, Queue
+from foundation.jobs.queue import enqueue
+from foundation.jobs.registry import Progress, job, no_progress
 from records.gallery.enrolment import encode_jpeg, enrol
 from records.gallery.models import Gallery, Subject, SubjectQuerySet
 from records.gallery.sources import Entry
-from records.jobs.registry import Progress, no_progress
 
 REFERENCES_NEEDED = 10
 SYNTHETIC_REFERENCES = 40
@@ -47,3 +49,13 @@ def add_synthetic_references(gallery: Gallery, progress: Progress = no_progress)
         entries,
         progress=lambda done, total, message="": progress(done, total, "Making reference faces"),
     )
+
+
+@job(Queue.TRAINING)
+def make_reference_faces(progress: Progress, gallery_id: int) -> None:
+    if gallery := Gallery.objects.filter(pk=gallery_id).first():
+        add_synthetic_references(gallery, progress)
+
+
+def request_references(gallery: Gallery) -> Job:
+    return enqueue(make_reference_faces, key=f"references:{gallery.pk}", gallery_id=gallery.pk)

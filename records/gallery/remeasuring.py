@@ -6,15 +6,15 @@ import numpy as np
 from django.db import transaction
 from django.db.models import Q
 
+from foundation.files import read_stored
+from foundation.jobs.models import Job, Queue
+from foundation.jobs.queue import enqueue
+from foundation.jobs.registry import Progress, job
 from records.accounts import audit
 from records.accounts.models import User
-from records.files import read_stored
 from records.gallery.enrolment import measurement_of
 from records.gallery.galleries import mark_changed, next_revision
 from records.gallery.models import Embedding, Gallery, Measurement, Photo
-from records.jobs.models import Job
-from records.jobs.queue import enqueue
-from records.jobs.registry import KINDS, Progress
 from semface_core.errors import RefusedInputError, SemFaceError
 from semface_core.vision.packs import FEATURES_VERSION, identity_model_id
 
@@ -23,15 +23,19 @@ BATCH = 200
 
 def start_pack_switch(gallery: Gallery, pack: str, *, by: User | None = None) -> Job:
     with transaction.atomic():
-        job = enqueue(
-            KINDS["switch_pack"], key=pack_job_key(gallery), by=by, gallery_id=gallery.pk, pack=pack
-        )
+        job = enqueue(switch_pack, key=pack_job_key(gallery), by=by, gallery_id=gallery.pk, pack=pack)
         audit.record(by, "gallery.pack_chosen", gallery, pack=pack)
     return job
 
 
 def pack_job_key(gallery: Gallery) -> str:
     return f"pack:{gallery.pk}"
+
+
+@job(Queue.BULK)
+def switch_pack(progress: Progress, gallery_id: int, pack: str) -> None:
+    if gallery := Gallery.objects.filter(pk=gallery_id).first():
+        embed_with(gallery, pack, progress)
 
 
 def embed_with(gallery: Gallery, pack: str, progress: Progress) -> None:

@@ -9,11 +9,11 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from records.archives import open_zip
+from foundation.archives import open_zip
+from foundation.outages import is_outage
+from foundation.tables import as_key, read_file, read_table
 from records.gallery.galleries import clean_name
 from records.gallery.models import Subject
-from records.outages import is_outage
-from records.tables import as_key, read_file, read_table
 from semface_core.errors import RefusedInputError
 
 MAX_PHOTO_BYTES = 100_000_000

@@ -3,21 +3,27 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 from pathlib import PurePosixPath
 from typing import IO
 
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
+from django.utils import timezone
 
+from foundation.jobs.models import Job, Queue
+from foundation.jobs.queue import enqueue
+from foundation.jobs.registry import Progress, job
 from records.accounts.models import User
+from records.gallery import references
 from records.gallery.enrolment import Result, enrol
 from records.gallery.galleries import clean_name
 from records.gallery.models import Enrolment, FileReport, Gallery, Upload
 from records.gallery.sources import Entry, entries_in_zip
-from records.jobs.queue import enqueue
-from records.jobs.registry import KINDS, Progress
 from semface_core.errors import RefusedInputError
+
+KEEP_REPORTS = timedelta(days=30)
 
 
 def start_enrolment(
@@ -32,9 +38,17 @@ def start_enrolment(
         for upload in uploads:
             upload.enrolment = enrolment
         Upload.objects.bulk_create(uploads)
-        enrolment.job = enqueue(KINDS["enrol_photos"], by=by, enrolment_id=enrolment.pk)
+        enrolment.job = enqueue(enrol_photos, by=by, enrolment_id=enrolment.pk)
         enrolment.save(update_fields=["job"])
     return enrolment
+
+
+@job(Queue.BULK)
+def enrol_photos(progress: Progress, enrolment_id: int) -> None:
+    if enrolment := Enrolment.objects.filter(pk=enrolment_id).first():
+        finish_enrolment(enrolment, progress)
+        if references.lacks_references(enrolment.gallery):
+            references.request_references(enrolment.gallery)
 
 
 def finish_enrolment(enrolment: Enrolment, progress: Progress) -> None:
@@ -75,3 +89,10 @@ def entries_of(upload: Upload, role: str, archives: ExitStack) -> list[Entry]:
 
 def _refuse(cause: str) -> IO[bytes]:
     raise RefusedInputError(cause)
+
+
+@job(Queue.BULK, every=timedelta(days=1))
+def forget_old_uploads(progress: Progress) -> None:
+    """Reports name files, refused ones too, and a failed batch still holds its photos."""
+    old = Enrolment.objects.filter(created_at__lt=timezone.now() - KEEP_REPORTS)
+    old.exclude(job__state__in=Job.UNFINISHED).delete()

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
 
 import numpy as np
 
+from foundation.caches import personal_cache
 from records.gallery.models import Embedding, Gallery, Measurement, Subject
 from semface_core import arrays
 from semface_core.features import Stacked
@@ -53,7 +53,7 @@ def identity_vectors(gallery: Gallery) -> IdentityVectors:
     return _identity_vectors(gallery.pk, identity_model_id(pack), (revision, created_at))
 
 
-@lru_cache(maxsize=1)
+@personal_cache(maxsize=1)
 def _identity_vectors(gallery_id: int, model: str, _version: object) -> IdentityVectors:
     stored = Embedding.objects.filter(
         model=model, photo__subject__gallery=gallery_id, photo__subject__is_restricted=False

@@ -7,6 +7,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from foundation.jobs.models import Job
+from foundation.ui.forms import posted, refusals_shown_on
+from foundation.ui.paging import page_of
 from records.accounts import audit
 from records.accounts.access import staff
 from records.accounts.models import Role
@@ -20,9 +23,6 @@ from records.gallery.access import (
 )
 from records.gallery.forms import GalleryForm, NewGalleryForm, PackForm, UploadForm
 from records.gallery.models import FileReport, Gallery, Photo, Subject
-from records.jobs.models import Job
-from records.ui.forms import posted, refusals_shown_on
-from records.ui.paging import page_of
 from semface_core import arrays
 
 

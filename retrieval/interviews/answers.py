@@ -12,7 +12,7 @@ SIGN: dict[str, int] = {Answer.Value.MORE: 1, Answer.Value.LESS: -1, Answer.Valu
 
 
 @dataclass
-class Standing:
+class CurrentAnswers:
     """The answers that stand, after corrections and skips."""
 
     values: dict[tuple[str, int], str] = field(default_factory=dict)
@@ -22,20 +22,18 @@ class Standing:
     """The attribute, if the last entry is a skip."""
 
     @classmethod
-    def of(cls, interview: Interview) -> "Standing":
-        standing = cls()
+    def of(cls, interview: Interview) -> "CurrentAnswers":
+        answers = cls()
         for attribute, face, value in interview.answers.values_list("attribute", "face__number", "value"):
-            standing.just_skipped = attribute if value == Answer.Value.SKIP else None
+            answers.just_skipped = attribute if value == Answer.Value.SKIP else None
             if value == Answer.Value.SKIP:
-                standing.skipped.add(attribute)
+                answers.skipped.add(attribute)
             elif value == Answer.Value.RESTORE:
-                standing.skipped.discard(attribute)
+                answers.skipped.discard(attribute)
             else:
-                standing.values[attribute, face] = value
-        standing.values = {
-            at: value for at, value in standing.values.items() if at[0] not in standing.skipped
-        }
-        return standing
+                answers.values[attribute, face] = value
+        answers.values = {at: value for at, value in answers.values.items() if at[0] not in answers.skipped}
+        return answers
 
     def statements(self, subjects: dict[int, int]) -> list[Statement]:
         """The answers about these faces, given as subject ids by face number."""
@@ -61,4 +59,4 @@ def statements(interview: Interview) -> list[Statement]:
         raise InterviewError(
             _("The witness of %(interview)s has been erased or restricted.") % {"interview": interview}
         )
-    return Standing.of(interview).statements(subjects_by_face(interview))
+    return CurrentAnswers.of(interview).statements(subjects_by_face(interview))

@@ -10,12 +10,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from foundation.ui.api import validated
 from labelling.training.models import Method
 from records.accounts.access import staff
 from records.accounts.models import User
 from records.cases.fields import CaseRelation
 from records.gallery.access import get_gallery
-from records.ui.api import validated
 from retrieval.interviews import planning, ranking
 from retrieval.interviews.access import INTERVIEWERS, get_interview, visible_interviews
 from retrieval.interviews.models import TEXT_LENGTH, Interview, Witness

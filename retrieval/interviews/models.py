@@ -7,9 +7,9 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from foundation.ui.wording import ATTRIBUTE_CHOICES, WORDING
 from records.cases.models import Authorisation, Case
 from records.gallery.models import Gallery, Subject
-from records.ui.wording import ATTRIBUTE_CHOICES, WORDING
 from retrieval.searches.models import Search
 
 TEXT_LENGTH = 10_000

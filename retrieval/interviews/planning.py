@@ -10,16 +10,15 @@ from records.accounts import audit
 from records.accounts.models import User
 from records.cases import cases
 from records.cases.access import require_authority
+from records.cases.blindness import require_blind
 from records.cases.models import Case
-from records.gallery.jobs import request_references
 from records.gallery.models import Gallery
-from records.gallery.references import REFERENCES_NEEDED, lacks_references
+from records.gallery.references import REFERENCES_NEEDED, lacks_references, request_references
 from retrieval.interviews.errors import InterviewError
 from retrieval.interviews.instructions import CURRENT_VERSION
 from retrieval.interviews.keys import digest_of, new_key
 from retrieval.interviews.models import Interview, Witness
 from retrieval.interviews.references import References
-from retrieval.reviews.gates import require_blind
 from semface_core import attributes
 
 LINK_LIFETIME = timedelta(hours=8)

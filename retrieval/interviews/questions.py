@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from records.files import read_stored
+from foundation.files import read_stored
 from records.gallery.models import Photo, Subject
-from retrieval.interviews.answers import Standing, subjects_by_face
+from retrieval.interviews.answers import CurrentAnswers, subjects_by_face
 from retrieval.interviews.errors import InterviewError
 from retrieval.interviews.models import Interview, ReferenceFace
 from retrieval.interviews.planning import lock, require_unfinished
@@ -47,22 +47,22 @@ def choose_ten_faces(interview: Interview) -> None:
     )
 
 
-def ask_next(interview: Interview, standing: Standing) -> Question | None:
+def ask_next(interview: Interview, answers: CurrentAnswers) -> Question | None:
     """None once there is nothing more to ask."""
     require_comparing(interview)
-    chosen = _next(interview, standing)
-    return _show(interview, standing, *chosen) if chosen else None
+    chosen = _next(interview, answers)
+    return _show(interview, answers, *chosen) if chosen else None
 
 
-def has_more(interview: Interview, standing: Standing) -> bool:
-    return _next(interview, standing) is not None
+def has_more(interview: Interview, answers: CurrentAnswers) -> bool:
+    return _next(interview, answers) is not None
 
 
-def ask_again(interview: Interview, standing: Standing, attribute: str, face: int) -> Question:
+def ask_again(interview: Interview, answers: CurrentAnswers, attribute: str, face: int) -> Question:
     subject_id = showable_faces(interview).get(face)
-    if subject_id is None or (attribute, face) not in standing.values:
+    if subject_id is None or (attribute, face) not in answers.values:
         raise InterviewError(_("That question cannot be shown again."))
-    return _show(interview, standing, attribute, subject_id)
+    return _show(interview, answers, attribute, subject_id)
 
 
 def showable_faces(interview: Interview) -> dict[int, int]:
@@ -72,37 +72,37 @@ def showable_faces(interview: Interview) -> dict[int, int]:
     return {number: subject_id for number, subject_id in faces.items() if subject_id in showable}
 
 
-def _next(interview: Interview, standing: Standing) -> tuple[str, int] | None:
+def _next(interview: Interview, answers: CurrentAnswers) -> tuple[str, int] | None:
     """An attribute and a subject's id."""
     choose = _next_of_form if interview.form == Interview.Form.TEN_FACES else _next_of_short_interview
-    return choose(interview, standing)
+    return choose(interview, answers)
 
 
-def _next_of_form(interview: Interview, standing: Standing) -> tuple[str, int] | None:
+def _next_of_form(interview: Interview, answers: CurrentAnswers) -> tuple[str, int] | None:
     faces = showable_faces(interview)
     unanswered = (
         (attribute, subject_id)
         for attribute in interview.attributes
-        if attribute not in standing.skipped
+        if attribute not in answers.skipped
         for number, subject_id in faces.items()
-        if (attribute, number) not in standing.values
+        if (attribute, number) not in answers.values
     )
     return next(unanswered, None)
 
 
-def _next_of_short_interview(interview: Interview, standing: Standing) -> tuple[str, int] | None:
+def _next_of_short_interview(interview: Interview, answers: CurrentAnswers) -> tuple[str, int] | None:
     references = References(interview.gallery)
     if not references.subject_ids:
         return None
-    columns = [COLUMN[key] for key in interview.attributes if key not in standing.skipped]
+    columns = [COLUMN[key] for key in interview.attributes if key not in answers.skipped]
     chooser = ShortInterview(references.signatures, references.population, references.noise, columns)
-    for triple in references.triples(standing.statements(subjects_by_face(interview))):
+    for triple in references.triples(answers.statements(subjects_by_face(interview))):
         chooser.record(*triple)
-    question = chooser.best_question() if len(standing.values) < FEWEST_QUESTIONS else chooser.next_question()
+    question = chooser.best_question() if len(answers.values) < FEWEST_QUESTIONS else chooser.next_question()
     return (KEYS[question.attribute], references.subject_ids[question.reference]) if question else None
 
 
-def _show(interview: Interview, standing: Standing, attribute: str, subject_id: int) -> Question:
+def _show(interview: Interview, answers: CurrentAnswers, attribute: str, subject_id: int) -> Question:
     photos = Photo.objects.filter(subject__in=Subject.objects.references().filter(pk=subject_id))
     if (photo := photos.order_by("created_at").first()) is None:
         raise InterviewError(_("That question cannot be shown again."))
@@ -116,16 +116,16 @@ def _show(interview: Interview, standing: Standing, attribute: str, subject_id: 
             subject_id=subject_id, number=interview.faces.count() + 1
         )
         interview.showings.create(face=face, attribute=attribute)
-    answer = standing.values.get((attribute, face.number))
-    return Question(attribute, face.number, portrait, answer, *progress(interview, standing))
+    answer = answers.values.get((attribute, face.number))
+    return Question(attribute, face.number, portrait, answer, *progress(interview, answers))
 
 
-def progress(interview: Interview, standing: Standing) -> tuple[int, int]:
+def progress(interview: Interview, answers: CurrentAnswers) -> tuple[int, int]:
     """Questions answered, and how many there can be in all."""
-    done = len(standing.values)
+    done = len(answers.values)
     if interview.form == Interview.Form.SHORT:
         return done, max(MOST_QUESTIONS, done + 1)
-    return done, FORM_FACES * (len(interview.attributes) - len(standing.skipped))
+    return done, FORM_FACES * (len(interview.attributes) - len(answers.skipped))
 
 
 def data_url(photo: Photo) -> str:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
-from records.ui.wording import WORDING, Wording
-from retrieval.interviews.answers import Standing, subjects_by_face
+from foundation.ui.wording import WORDING, Wording
+from retrieval.interviews.answers import CurrentAnswers, subjects_by_face
 from retrieval.interviews.models import Answer, Interview
 from retrieval.searches import probes
 from retrieval.searches.ranker import Ranker
@@ -23,17 +23,17 @@ class Line:
     is_skipped: bool
 
 
-def read_back(interview: Interview, standing: Standing) -> list[Line]:
+def read_back(interview: Interview, answers: CurrentAnswers) -> list[Line]:
     """A line for each attribute that was answered or skipped."""
-    said = {attribute: _("Not sure") for attribute, _face in standing.values}
-    said |= {at[0]: _("Answered") for at, value in standing.values.items() if value != Answer.Value.UNSURE}
-    said |= dict.fromkeys(standing.skipped, _("Skipped"))
-    if statements := standing.statements(subjects_by_face(interview)):
+    said = {attribute: _("Not sure") for attribute, _face in answers.values}
+    said |= {at[0]: _("Answered") for at, value in answers.values.items() if value != Answer.Value.UNSURE}
+    said |= dict.fromkeys(answers.skipped, _("Skipped"))
+    if statements := answers.statements(subjects_by_face(interview)):
         (found,) = Ranker.current(interview.gallery).witnesses(probes.of_witnesses([("", statements)]))
         estimates = zip(KEYS, found.estimate().mean[0], found.described, strict=True)
         said |= {key: _words(WORDING[key], value) for key, value, described in estimates if described}
     return [
-        Line(key, str(WORDING[key].name), said[key], key in standing.skipped)
+        Line(key, str(WORDING[key].name), said[key], key in answers.skipped)
         for key in interview.attributes
         if key in said
     ]

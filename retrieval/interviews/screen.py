@@ -16,10 +16,10 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.views.decorators.csrf import csrf_exempt
 
-from records.ui.wording import WORDING
+from foundation.ui.wording import WORDING
 from retrieval.interviews import pictures, questions, witnessing
 from retrieval.interviews.access import DeadLinkError, interview_behind
-from retrieval.interviews.answers import Standing
+from retrieval.interviews.answers import CurrentAnswers
 from retrieval.interviews.errors import InterviewError
 from retrieval.interviews.instructions import INSTRUCTIONS
 from retrieval.interviews.models import Answer, Interview
@@ -81,9 +81,9 @@ class Screen:
             return self.show("paused", instructions=INSTRUCTIONS[interview.instructions_version])
         if not interview.practised_at:
             return self.show("practice")
-        standing = Standing.of(interview)
-        question = questions.ask_next(interview, standing)
-        return self.show_question(question, standing) if question else self.review()
+        answers = CurrentAnswers.of(interview)
+        question = questions.ask_next(interview, answers)
+        return self.show_question(question, answers) if question else self.review()
 
     def describe(self) -> HttpResponse | None:
         form = DescriptionForm(self.request.POST, is_mock=self.interview.is_mock)
@@ -104,27 +104,27 @@ class Screen:
         return self.change(after=answer["face"]) if self.request.POST.get("changing") else None
 
     def revisit(self) -> HttpResponse:
-        standing = Standing.of(self.interview)
-        question = questions.ask_again(self.interview, standing, **self.posted(QuestionForm))
-        return self.show_question(question, standing)
+        answers = CurrentAnswers.of(self.interview)
+        question = questions.ask_again(self.interview, answers, **self.posted(QuestionForm))
+        return self.show_question(question, answers)
 
     def change(self, after: int | None = None) -> HttpResponse:
         """Go through one attribute's questions again, then return to the read-back."""
-        attribute, standing = self.posted(QuestionForm)["attribute"], Standing.of(self.interview)
+        attribute, answers = self.posted(QuestionForm)["attribute"], CurrentAnswers.of(self.interview)
         showable = questions.showable_faces(self.interview)
-        later = [face for face in showable if face > (after or 0) and (attribute, face) in standing.values]
+        later = [face for face in showable if face > (after or 0) and (attribute, face) in answers.values]
         if not later:
             return self.review()
-        question = questions.ask_again(self.interview, standing, attribute, later[0])
-        return self.show_question(question, standing, changing=True)
+        question = questions.ask_again(self.interview, answers, attribute, later[0])
+        return self.show_question(question, answers, changing=True)
 
     def review(self) -> HttpResponse:
         questions.require_comparing(self.interview)
         if self.interview.paused_at:
             witnessing.set_paused(self.interview, False)
-        standing = Standing.of(self.interview)
-        lines = [(line, uuid4()) for line in read_back(self.interview, standing)]
-        return self.show("review", lines=lines, has_more=questions.has_more(self.interview, standing))
+        answers = CurrentAnswers.of(self.interview)
+        lines = [(line, uuid4()) for line in read_back(self.interview, answers)]
+        return self.show("review", lines=lines, has_more=questions.has_more(self.interview, answers))
 
     def conclude(self) -> HttpResponse:
         questions.require_comparing(self.interview)
@@ -144,9 +144,9 @@ class Screen:
         return form.cleaned_data
 
     def show_question(
-        self, question: questions.Question, standing: Standing, changing: bool = False
+        self, question: questions.Question, answers: CurrentAnswers, changing: bool = False
     ) -> HttpResponse:
-        earlier = list(standing.values)
+        earlier = list(answers.values)
         if question.answer:
             earlier = earlier[: earlier.index((question.attribute, question.face))]
         return self.show(
@@ -158,7 +158,7 @@ class Screen:
             answer_key=uuid4(),
             changing=changing,
             previous=earlier[-1] if earlier else None,
-            just_skipped=None if question.answer else WORDING.get(standing.just_skipped or ""),
+            just_skipped=None if question.answer else WORDING.get(answers.just_skipped or ""),
         )
 
     def show(self, name: str, **context: Any) -> HttpResponse:

@@ -10,14 +10,14 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from foundation.ui.forms import posted, refusals_shown_on
+from foundation.ui.paging import page_of
 from records.accounts.access import staff
 from records.cases.access import get_case
 from records.cases.models import Case
-from records.ui.forms import posted, refusals_shown_on
-from records.ui.paging import page_of
 from retrieval.interviews import planning, ranking
 from retrieval.interviews.access import INTERVIEWERS, get_interview, visible_interviews
-from retrieval.interviews.answers import Standing
+from retrieval.interviews.answers import CurrentAnswers
 from retrieval.interviews.forms import AbandonForm, PlanForm, RankForm
 from retrieval.interviews.readback import read_back
 
@@ -56,15 +56,15 @@ def interview_detail(request: HttpRequest, interview_id: int) -> HttpResponse:
             options = form.cleaned_data
             interviews = [interview, *options.pop("together_with", [])]
             return redirect(ranking.rank(interviews, **options, by=staff(request)))
-    standing = Standing.of(interview)
+    answers = CurrentAnswers.of(interview)
     context = {
         "interview": interview,
         "rank_form": form,
         "abandon_form": AbandonForm(),
         "may_hand_over": not interview.is_mock
         and (not interview.case or interview.interviewer == request.user),
-        "answered": len(standing.values),
-        "lines": read_back(interview, standing),
+        "answered": len(answers.values),
+        "lines": read_back(interview, answers),
         "answers": interview.answers.select_related("face"),
         "faces": interview.faces.annotate(times=Count("showings"), first_shown=Min("showings__at"))
         .filter(times__gt=0)

@@ -7,11 +7,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from records.ui.api import validated
-from records.ui.wording import WORDING
+from foundation.ui.api import validated
+from foundation.ui.wording import WORDING
 from retrieval.interviews import questions, witnessing
 from retrieval.interviews.access import interview_behind
-from retrieval.interviews.answers import Standing
+from retrieval.interviews.answers import CurrentAnswers
 from retrieval.interviews.instructions import INSTRUCTIONS
 from retrieval.interviews.models import TEXT_LENGTH, Answer, Interview
 from retrieval.interviews.readback import read_back
@@ -115,11 +115,11 @@ class Ask(WitnessView):
     def post(self, request: Request, key: str) -> Response:
         """The next question, whose face is recorded as shown. 204 when there is none."""
         interview = interview_behind(key)
-        standing, again = Standing.of(interview), validated(AskSerializer, request).get("again")
+        answers, again = CurrentAnswers.of(interview), validated(AskSerializer, request).get("again")
         question = (
-            questions.ask_again(interview, standing, **again)
+            questions.ask_again(interview, answers, **again)
             if again
-            else questions.ask_next(interview, standing)
+            else questions.ask_next(interview, answers)
         )
         if question is None:
             return Response(status=status.HTTP_204_NO_CONTENT)
@@ -142,7 +142,9 @@ class ReadBack(WitnessView):
         """The answers so far, in words."""
         interview = interview_behind(key)
         questions.require_comparing(interview)
-        return Response(ReadBackSerializer(read_back(interview, Standing.of(interview)), many=True).data)
+        return Response(
+            ReadBackSerializer(read_back(interview, CurrentAnswers.of(interview)), many=True).data
+        )
 
 
 class Pause(WitnessView):

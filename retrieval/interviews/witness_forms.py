@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from records.ui.wording import ATTRIBUTE_CHOICES
+from foundation.ui.wording import ATTRIBUTE_CHOICES
 from retrieval.interviews.models import Answer, Confidence, Description
 
 CHOSEN_CONDITIONS = ["duration", "distance", "lighting", "view", "familiarity"]

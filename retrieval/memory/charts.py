@@ -5,8 +5,8 @@ from typing import Any
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from records.ui.charts import Mark, Series, line_chart, row_chart
-from records.ui.wording import WORDING
+from foundation.ui.charts import Mark, Series, line_chart, row_chart
+from foundation.ui.wording import WORDING
 from retrieval.interviews.models import Interview
 from retrieval.memory.models import Condition
 from retrieval.memory.noise import AttributeNoise

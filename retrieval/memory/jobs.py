@@ -1,6 +1,6 @@
-from records.jobs.models import Queue
-from records.jobs.queue import enqueue
-from records.jobs.registry import Progress, job
+from foundation.jobs.models import Queue
+from foundation.jobs.queue import enqueue
+from foundation.jobs.registry import Progress, job
 from retrieval.memory.models import MemoryStudy, Trial
 
 NOISE_DEBOUNCE_SECONDS = 20

@@ -5,10 +5,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.csrf import csrf_exempt
 
+from foundation.ui.forms import posted, refusals_shown_on
 from records.accounts import audit
 from records.accounts.access import staff
 from records.gallery.access import get_gallery
-from records.ui.forms import posted, refusals_shown_on
 from retrieval.interviews.access import INTERVIEWERS
 from retrieval.interviews.keys import digest_of
 from retrieval.memory import scoring, trials

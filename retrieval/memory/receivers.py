@@ -3,7 +3,7 @@ from typing import Any
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 
-from records.jobs.queue import enqueue
+from foundation.jobs.queue import enqueue
 from retrieval.interviews.models import Interview, Witness
 from retrieval.interviews.signals import interview_sealed
 from retrieval.memory.jobs import request_noise, score_trial

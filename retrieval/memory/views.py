@@ -7,14 +7,14 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from foundation.tables import csv_download
+from foundation.ui.forms import posted, refusals_shown_on
+from foundation.ui.paging import page_of
 from labelling.training.models import Method
 from records.accounts import audit
 from records.accounts.access import AnyRequest, staff
 from records.accounts.models import Role
 from records.gallery.access import get_gallery
-from records.tables import csv_download
-from records.ui.forms import posted, refusals_shown_on
-from records.ui.paging import page_of
 from retrieval.memory import charts, noise, results, studies
 from retrieval.memory.forms import StudyForm
 from retrieval.memory.models import MemoryStudy

@@ -3,8 +3,8 @@ from django.shortcuts import get_object_or_404
 from records.accounts import audit
 from records.accounts.access import AnyRequest, staff
 from records.accounts.models import Role, User
+from records.cases.blindness import require_ranking_visible
 from records.cases.models import Case
-from retrieval.reviews.gates import require_ranking_visible
 from retrieval.reviews.reviews import Seen, with_reviews
 from retrieval.searches.models import Candidate, Search
 

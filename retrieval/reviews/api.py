@@ -4,9 +4,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from foundation.ui.api import validated
 from records.accounts.access import staff
 from records.cases.access import get_case
-from records.ui.api import validated
 from retrieval.reviews import reviews
 from retrieval.reviews.access import get_candidate, view_reviewed
 from retrieval.reviews.reviews import Seen

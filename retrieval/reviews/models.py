@@ -3,7 +3,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from records.cases.models import TEXT_LENGTH, Case
+from records.cases.models import TEXT_LENGTH
 
 REVIEWS_NEEDED = 2
 
@@ -48,17 +48,3 @@ class Lead(models.Model):
 
     class Meta:
         ordering = ["pk"]
-
-
-class Exposure(models.Model):
-    """When someone first saw a ranking of a case. From then on they interview none of its witnesses."""
-
-    case = models.ForeignKey(Case, models.CASCADE, related_name="exposures")
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
-    at = models.DateTimeField(default=timezone.now)
-
-    forbidden_writes = ("UPDATE", "DELETE")
-
-    class Meta:
-        ordering = ["pk"]
-        constraints = [models.UniqueConstraint(fields=["case", "user"], name="one_exposure_per_user")]

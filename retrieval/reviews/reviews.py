@@ -12,8 +12,8 @@ from records.accounts import audit
 from records.accounts.models import User
 from records.cases import cases
 from records.cases.access import CaseError, require_open_case
+from records.cases.blindness import require_ranking_visible
 from records.gallery.models import Subject
-from retrieval.reviews.gates import require_ranking_visible
 from retrieval.reviews.models import REVIEWS_NEEDED, Lead, Review, Verdict
 from retrieval.searches.models import Candidate
 

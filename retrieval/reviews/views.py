@@ -4,11 +4,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
+from foundation.ui.forms import posted, refusals_shown_on
 from records.accounts.access import staff
+from records.cases import blindness
 from records.cases.access import get_case
 from records.cases.forms import AssignmentForm
-from records.ui.forms import posted, refusals_shown_on
-from retrieval.reviews import gates, reviews
+from retrieval.reviews import reviews
 from retrieval.reviews.access import get_candidate, view_reviewed
 from retrieval.reviews.models import Lead, Review, Verdict
 from retrieval.reviews.reviews import Seen
@@ -35,7 +36,7 @@ class LeadForm(forms.ModelForm):
 def case_detail(request: HttpRequest, case_id: int) -> HttpResponse:
     case, user = get_case(request, case_id), staff(request)
     exposed = set(case.exposures.values_list("user", flat=True))
-    is_blind = gates.must_stay_blind(case, user)
+    is_blind = blindness.must_stay_blind(case, user)
     authorisations = case.authorisations.select_related("gallery", "recorded_by", "withdrawal")
     searches = case.searches.select_related("gallery", "created_by").defer("probe", "parameters")
     context = {

@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
+from foundation.hooks import Hook
 from records.accounts import audit
 from records.accounts.access import AnyRequest, staff
 from records.accounts.models import Role
-from retrieval.reviews import gates
+from records.cases import blindness
 from retrieval.searches.models import Candidate, Search
 
 SEARCHERS = (Role.RESEARCHER, Role.INVESTIGATOR)
 
 
 @dataclass(frozen=True)
-class Lead:
+class ShownCandidate:
     """A candidate as this search's viewers may know them."""
 
     rank: int
@@ -25,6 +26,12 @@ class Lead:
     name: str | None
     """Both are None until the candidate's reviews are in, and while the subject is restricted."""
     is_restricted: bool
+
+
+@Hook
+def fully_reviewed(search: Search) -> set[int]:
+    """The ids of the candidates whose reviews are in, so that they may be named. The reviews app answers."""
+    raise NotImplementedError
 
 
 def visible_searches(request: AnyRequest) -> QuerySet[Search]:
@@ -36,7 +43,7 @@ def visible_searches(request: AnyRequest) -> QuerySet[Search]:
 def get_search(request: AnyRequest, search_id: int, action: str | None, **details: int | str) -> Search:
     """For anything that shows its ranking. `action` goes in the audit log."""
     search = get_object_or_404(visible_searches(request), pk=search_id)
-    gates.require_ranking_visible(search.case, staff(request))
+    blindness.require_ranking_visible(search.case, staff(request))
     if action:
         audit.record(staff(request), action, search, case_id=search.case_id, **details)
     return search
@@ -46,14 +53,14 @@ def candidates_of(search: Search) -> QuerySet[Candidate]:
     return search.candidates.select_related("subject")
 
 
-def leads_of(search: Search, candidates: Iterable[Candidate] | None = None) -> list[Lead]:
+def shown_candidates(search: Search, candidates: Iterable[Candidate] | None = None) -> list[ShownCandidate]:
     candidates = list(candidates_of(search) if candidates is None else candidates)
-    named = gates.named(search, candidates)
+    named = fully_reviewed(search) if search.case_id else {candidate.pk for candidate in candidates}
 
-    def lead(candidate: Candidate) -> Lead:
+    def shown(candidate: Candidate) -> ShownCandidate:
         subject = candidate.subject
         if candidate.pk in named and not subject.is_restricted:
-            return Lead(candidate.rank, candidate.score, subject.pk, subject.name, False)
-        return Lead(candidate.rank, candidate.score, None, None, subject.is_restricted)
+            return ShownCandidate(candidate.rank, candidate.score, subject.pk, subject.name, False)
+        return ShownCandidate(candidate.rank, candidate.score, None, None, subject.is_restricted)
 
-    return [lead(candidate) for candidate in candidates]
+    return [shown(candidate) for candidate in candidates]

@@ -9,15 +9,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from foundation.ui.api import validated
 from labelling.training import snapshots
 from records.accounts.access import staff
 from records.accounts.models import Role
 from records.gallery.access import get_gallery
 from records.gallery.models import Gallery, Subject
 from records.gallery.vectors import batches
-from records.ui.api import validated
 from retrieval.searches import noise, searches, serializers
-from retrieval.searches.access import SEARCHERS, candidates_of, get_search, leads_of, visible_searches
+from retrieval.searches.access import SEARCHERS, candidates_of, get_search, shown_candidates, visible_searches
 from retrieval.searches.explanation import Explanation
 from retrieval.searches.models import Search
 from retrieval.searches.probes import ANSWERS, Testimony
@@ -81,7 +81,11 @@ class CandidateDetail(APIView):
         """How one candidate fits the description, and where its witnesses disagree."""
         search = get_search(request, search_id, "search.viewed", rank=rank)
         found = get_object_or_404(candidates_of(search), rank=rank, subject__is_restricted=False)
-        fit: dict[str, Any] = {"lead": leads_of(search, [found])[0], "attributes": [], "disagreements": []}
+        fit: dict[str, Any] = {
+            "lead": shown_candidates(search, [found])[0],
+            "attributes": [],
+            "disagreements": [],
+        }
         if explanation := Explanation.of(search):
             mean, sd = explanation.description.mean[0], explanation.description.sd[0]
             agreement = explanation.agreement([found.subject_id])[0]

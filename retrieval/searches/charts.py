@@ -7,8 +7,8 @@ import numpy as np
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from records.ui.charts import Mark, bar_chart, row_chart
-from records.ui.wording import Wording
+from foundation.ui.charts import Mark, bar_chart, row_chart
+from foundation.ui.wording import Wording
 from retrieval.searches.explanation import Explanation
 from semface_core.types import Floats, Signatures
 

@@ -4,12 +4,12 @@ from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from foundation.commands import SemFaceCommand
+from foundation.tables import write_csv
 from records.accounts import audit
-from records.commands import SemFaceCommand
 from records.gallery.galleries import find_gallery
 from records.gallery.models import Gallery, Subject
 from records.gallery.vectors import batches
-from records.tables import write_csv
 from retrieval.searches import probes
 from retrieval.searches.probes import Testimony
 from retrieval.searches.ranker import Ranker

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from foundation.ui.wording import WORDING, Wording
 from labelling.training.models import Method
-from records.ui.wording import WORDING, Wording
 from retrieval.searches.models import Search
 from retrieval.searches.ranker import Ranker
 from semface_core.attributes import KEYS

@@ -7,10 +7,10 @@ from functools import cache
 
 import numpy as np
 
+from foundation.tables import as_key, read_table
+from foundation.ui.wording import WORDING
 from records.gallery.galleries import SubjectNames
 from records.gallery.models import Gallery, Subject
-from records.tables import as_key, read_table
-from records.ui.wording import WORDING
 from retrieval.searches.probes import ANSWERS, MOST_ANSWERS, Statement
 from semface_core.attributes import COLUMN
 from semface_core.errors import RefusedInputError

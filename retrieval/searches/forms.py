@@ -4,7 +4,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from records.ui.wording import WORDING
+from foundation.ui.wording import WORDING
 from retrieval.searches.models import NoiseSetting
 from retrieval.searches.noise import HIGHEST, LOWEST
 from semface_core.attributes import COLUMN, KEYS

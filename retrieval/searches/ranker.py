@@ -2,12 +2,12 @@
 
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, replace
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from django.utils.translation import gettext as _
 
+from foundation.caches import personal_cache
 from labelling.training import snapshots
 from labelling.training.models import Method, Snapshot
 from records.gallery.models import Gallery
@@ -122,6 +122,6 @@ class Ranker:
         }
 
 
-@lru_cache(maxsize=4)
+@personal_cache(maxsize=4)
 def _index(ratings: snapshots.Ratings) -> SearchIndex:
     return SearchIndex(ratings.signatures, np.flatnonzero(ratings.searchable))

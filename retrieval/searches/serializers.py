@@ -5,7 +5,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from labelling.training.models import Method
-from retrieval.searches.access import leads_of
+from retrieval.searches.access import shown_candidates
 from retrieval.searches.models import Search
 from retrieval.searches.noise import HIGHEST, LOWEST
 from retrieval.searches.probes import ANSWERS, MOST_ANSWERS
@@ -35,7 +35,7 @@ class NewSearchSerializer(serializers.Serializer):
     method = serializers.ChoiceField(Method.choices, default=Method.BAYES)
 
 
-class RankedLeadSerializer(serializers.Serializer):
+class ShownCandidateSerializer(serializers.Serializer):
     rank = serializers.IntegerField()
     score = serializers.FloatField(help_text="Higher is closer. It orders this list, and is no probability.")
     subject = serializers.IntegerField(allow_null=True, help_text="Null while the candidate is pseudonymous.")
@@ -82,9 +82,9 @@ class SearchResultSerializer(SearchSerializer):
     def get_caution(self, _search: Search) -> str:
         return str(CAUTION)
 
-    @extend_schema_field(RankedLeadSerializer(many=True))
+    @extend_schema_field(ShownCandidateSerializer(many=True))
     def get_candidates(self, search: Search) -> Any:
-        return RankedLeadSerializer(leads_of(search), many=True).data
+        return ShownCandidateSerializer(shown_candidates(search), many=True).data
 
 
 class AttributeFitSerializer(serializers.Serializer):
@@ -101,7 +101,7 @@ class WitnessDisagreementSerializer(serializers.Serializer):
 
 
 class CandidateFitSerializer(serializers.Serializer):
-    lead = RankedLeadSerializer()
+    lead = ShownCandidateSerializer()
     attributes = AttributeFitSerializer(many=True)
     disagreements = WitnessDisagreementSerializer(many=True)
 

@@ -6,16 +6,16 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from foundation.tables import csv_download
+from foundation.ui.forms import posted
+from foundation.ui.paging import page_of
 from labelling.training import snapshots
 from records.accounts.access import staff
 from records.accounts.models import Role
 from records.gallery.access import get_gallery, subject_portrait_response
 from records.gallery.enrolment import encode_jpeg
-from records.tables import csv_download
-from records.ui.forms import posted
-from records.ui.paging import page_of
 from retrieval.searches import charts, noise
-from retrieval.searches.access import candidates_of, get_search, leads_of, visible_searches
+from retrieval.searches.access import candidates_of, get_search, shown_candidates, visible_searches
 from retrieval.searches.explanation import Explanation
 from retrieval.searches.forms import NoiseForm
 from retrieval.searches.replay import replay
@@ -31,7 +31,7 @@ def search_list(request: HttpRequest) -> HttpResponse:
 def detail(request: HttpRequest, search_id: int) -> HttpResponse:
     search = get_search(request, search_id, "search.viewed")
     page = page_of(request, candidates_of(search), LEADS_PER_PAGE)
-    leads = leads_of(search, page)
+    leads = shown_candidates(search, page)
     context: dict[str, Any] = {
         "search": search,
         "page": page,
@@ -55,7 +55,7 @@ def candidate(request: HttpRequest, search_id: int, rank: int) -> HttpResponse:
     found = get_object_or_404(candidates_of(search), rank=rank, subject__is_restricted=False)
     context: dict[str, Any] = {
         "search": search,
-        "lead": leads_of(search, [found])[0],
+        "lead": shown_candidates(search, [found])[0],
         "previous": search.candidates.filter(rank__lt=rank, subject__is_restricted=False).last(),
         "next": search.candidates.filter(rank__gt=rank, subject__is_restricted=False).first(),
     }
@@ -90,7 +90,9 @@ def picture(request: HttpRequest, search_id: int) -> HttpResponse:
 
 def export(request: HttpRequest, search_id: int) -> StreamingHttpResponse:
     search = get_search(request, search_id, "search.exported")
-    rows = [(search.pk, lead.rank, lead.name or "", round(lead.score, 5)) for lead in leads_of(search)]
+    rows = [
+        (search.pk, lead.rank, lead.name or "", round(lead.score, 5)) for lead in shown_candidates(search)
+    ]
     return csv_download(f"search-{search.pk}.csv", ("search", "rank", "subject", "score"), rows)
 
 

@@ -1,1 +1,1 @@
-"""The overview, and whatever else spans the apps."""
+"""The home page, and the reference to the API."""

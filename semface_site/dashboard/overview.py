@@ -8,13 +8,13 @@ from django.db.models.functions import TruncHour
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from foundation.jobs.models import Job, Queue
+from foundation.jobs.sweep import live_workers
+from foundation.ui.charts import Series, line_chart
 from labelling.crowd.models import Pace, Study, Worker
 from labelling.training.models import Snapshot
 from records.accounts.models import User
 from records.gallery.models import Gallery
-from records.jobs.models import Job, Queue
-from records.jobs.sweep import live_workers
-from records.ui.charts import Series, line_chart
 
 GALLERIES_SHOWN = 20
 ROWS_SHOWN = 10

@@ -6,6 +6,8 @@ from functools import partial
 
 import numpy as np
 
+from foundation.jobs.queue import finishing_jobs
+from foundation.jobs.registry import Progress
 from labelling.crowd.importing import store_simulated
 from labelling.training import snapshots
 from labelling.training.jobs import request_training
@@ -14,8 +16,6 @@ from records.gallery.enrolment import encode_jpeg, enrol
 from records.gallery.galleries import create_gallery
 from records.gallery.models import Gallery, Subject
 from records.gallery.sources import Entry
-from records.jobs.queue import finishing_jobs
-from records.jobs.registry import Progress
 from semface_core import synthetic
 from semface_core.attributes import KEYS
 from semface_core.errors import SemFaceError

@@ -11,10 +11,10 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
+from foundation.jobs.registry import Progress, no_progress
 from records.accounts import audit
 from records.accounts.models import User
 from records.gallery.models import Gallery
-from records.jobs.registry import Progress, no_progress
 from semface_core.errors import RefusedInputError, SemFaceError
 from semface_site import environment
 from semface_site.home import KEY_FILE, flush_folder, flush_to_disk, store_secret_key

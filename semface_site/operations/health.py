@@ -7,9 +7,9 @@ from collections.abc import Callable
 from django.conf import settings
 from django.core.files.storage import default_storage
 
+from foundation.jobs.models import Queue
+from foundation.jobs.sweep import live_workers
 from records.accounts.models import User
-from records.jobs.models import Queue
-from records.jobs.sweep import live_workers
 from semface_site.celery import app
 
 logger = logging.getLogger(__name__)

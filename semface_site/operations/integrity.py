@@ -8,12 +8,12 @@ import numpy as np
 from django.db import IntegrityError, connection
 from django.db.models import Exists, OuterRef
 
+from foundation.append_only import guarded_writes
+from foundation.jobs.registry import Progress, no_progress
 from labelling.training import snapshots
 from labelling.training.models import Run, Snapshot
 from records.accounts import audit
-from records.append_only import guarded_writes
 from records.gallery.models import Embedding, Gallery, Photo, Subject
-from records.jobs.registry import Progress, no_progress
 from semface_core.vision.packs import identity_model_id
 from semface_site.operations import stored_files
 

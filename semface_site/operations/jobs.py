@@ -9,8 +9,8 @@ from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
 from django.utils import timezone
 
-from records.jobs.models import Queue
-from records.jobs.registry import Progress, job
+from foundation.jobs.models import Queue
+from foundation.jobs.registry import Progress, job
 from semface_site.operations import stored_files
 
 KEEP_TEMPORARY_FILES = timedelta(days=1)

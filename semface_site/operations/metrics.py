@@ -6,8 +6,8 @@ from django.db.models import Count, Min
 from django.utils import timezone
 from prometheus_client.core import GaugeMetricFamily
 
-from records.jobs.models import Job, Queue
-from records.jobs.sweep import live_workers
+from foundation.jobs.models import Job, Queue
+from foundation.jobs.sweep import live_workers
 from semface_site.operations.health import free_disk_bytes
 
 

@@ -15,8 +15,8 @@ from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
-from records.files import file_fields
-from records.jobs.registry import Progress
+from foundation.files import file_fields
+from foundation.jobs.registry import Progress
 
 logger = logging.getLogger(__name__)
 

@@ -12,12 +12,12 @@ from django.test import Client
 from django.urls import reverse
 from django_otp.oath import totp
 
+from foundation.jobs.models import Job, Queue
+from foundation.jobs.sweep import report_alive
 from labelling.crowd import studies
 from labelling.crowd.models import Study
 from records.accounts import two_factor
 from records.gallery.models import Gallery
-from records.jobs.models import Job, Queue
-from records.jobs.sweep import report_alive
 from retrieval.interviews import witnessing
 from tests import support
 from tests.access.world import routes

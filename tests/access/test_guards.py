@@ -8,10 +8,10 @@ from django.db import OperationalError
 from django.test import Client
 from django.urls import reverse
 
+from foundation.jobs.models import Queue
+from foundation.jobs.queue import enqueue
+from foundation.jobs.registry import KINDS, JobKind
 from records.accounts import tokens
-from records.jobs.models import Queue
-from records.jobs.queue import enqueue
-from records.jobs.registry import KINDS, JobKind
 from tests.crowd.support import Visitor, add_subjects, open_study
 
 API = "/api/galleries/"

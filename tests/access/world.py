@@ -9,19 +9,19 @@ from django.urls import URLResolver, get_resolver, reverse
 from django.utils import timezone
 
 from aggregation.models import Face, Lookup, Person, Video
+from foundation.jobs.models import Job
 from labelling.crowd import pay
 from labelling.evaluation.models import Evaluation
 from labelling.training.models import Run
+from oversight.disclosure.models import Bundle
+from oversight.protection.models import Erasure
 from records.accounts import tokens
 from records.accounts.models import User
 from records.cases import cases
 from records.gallery.models import DuplicateFlag, Enrolment, Gallery, Measurement
-from records.jobs.models import Job
 from retrieval.interviews import ranking
 from retrieval.memory import scoring, trials
 from retrieval.reviews import reviews
-from semface_site.dashboard.disclosure.models import Bundle
-from semface_site.dashboard.protection.models import Erasure
 from tests.casework.support import authorised_case, review_twice
 from tests.crowd.support import Visitor, open_study
 from tests.interviews.support import Respondent, respondent
@@ -108,8 +108,8 @@ class World:
         self._ranked_interview(member)
         ranking.rank([self.interview], reason="Again.", by=self.owner)
         self._person(self._video())
-        self.standings.create(
-            rank=self.standings.count() + 1, person=self._person(self.video), number=9, score=0
+        self.placings.create(
+            rank=self.placings.count() + 1, person=self._person(self.video), number=9, score=0
         )
         self._face(self.person, at=0)
         self._lookup()
@@ -194,7 +194,7 @@ class World:
         self.person, _later = self._person(self.video), self._person(self.video)
         self.face = self._face(self.person, at=0)
         lookup = self._lookup()
-        self.standings = lookup.standings
+        self.placings = lookup.placings
         self.values |= {
             "video_id": self.video.pk,
             "number": 1,

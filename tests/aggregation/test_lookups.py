@@ -127,7 +127,7 @@ def test_casework_needs_authority_a_reason_to_repeat_and_a_blind_interviewer(
     client = client_of(investigator)
     address = client.post(video.get_absolute_url(), {"interview": interview.pk, "method": "bayes"}).url
     support.run_jobs()
-    assert [standing.number for standing in Lookup.objects.first().standings.all()] == [1, 3]
+    assert [placing.number for placing in Lookup.objects.first().placings.all()] == [1, 3]
     assert "Someone always ranks first" in client.get(address).text
     assert client_of(colleague).get(address).status_code == 403
     assert AuditEvent.objects.filter(action="video.lookup_viewed", case_id=case.pk).count() == 1

@@ -11,10 +11,10 @@ from django.urls import reverse
 
 from aggregation import people, processing, videos
 from aggregation.models import Face, Person, Video
+from foundation.files import read_stored
+from foundation.jobs import queue
 from records.accounts.models import AuditEvent
 from records.cases import cases
-from records.files import read_stored
-from records.jobs import queue
 from semface_core.errors import SemFaceError
 from tests.aggregation.footage import analysed_video, clip, upload
 from tests.video.clips import counting, encode

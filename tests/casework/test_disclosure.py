@@ -12,21 +12,21 @@ from django.urls import reverse
 
 from aggregation import lookups
 from aggregation.models import Lookup
+from foundation.files import read_stored
 from labelling.crowd.models import Worker
 from labelling.training import fitting, publishing, snapshots
+from oversight.disclosure import error_rates
+from oversight.disclosure.templatetags.disclosure import markdown
+from oversight.protection.erasure import erase
+from oversight.protection.people import SubjectPerson, WitnessPerson
 from records.accounts import audit
 from records.accounts.models import AuditEvent
-from records.files import read_stored
 from records.gallery.vectors import identity_vectors
 from retrieval.interviews import planning
 from retrieval.interviews.ranking import rank
 from retrieval.reviews import reviews
 from retrieval.searches.searches import Origin, store_identity_search
 from semface_core import arrays
-from semface_site.dashboard.disclosure import error_rates
-from semface_site.dashboard.disclosure.templatetags.disclosure import markdown
-from semface_site.dashboard.protection.erasure import erase
-from semface_site.dashboard.protection.people import SubjectPerson, WitnessPerson
 from tests.aggregation.footage import analysed_video
 from tests.casework.support import files_in, review_twice, video_with_people, zipped
 from tests.interviews.support import ACCOUNT, respondent, sealed_interview

@@ -171,7 +171,7 @@ def test_no_code_can_change_evidence(search, case, investigator, colleague, clie
         "searches.Candidate": {"score": 0},
         "reviews.Review": {"verdict": "set_aside"},
         "reviews.Lead": {"evidence": ""},
-        "reviews.Exposure": {"user": colleague},
+        "cases.Exposure": {"user": colleague},
         "disclosure.Bundle": {"is_redacted": True},
     }
     for label, change in changes.items():

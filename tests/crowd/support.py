@@ -6,11 +6,11 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
+from foundation.jobs.registry import no_progress
 from labelling.crowd import studies
 from labelling.crowd.jobs import update_ratings
 from labelling.crowd.models import Assignment, Worker
 from records.gallery.models import Subject
-from records.jobs.registry import no_progress
 
 
 def add_subjects(gallery, count=12, role="reference", prefix="s"):

@@ -3,14 +3,13 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from foundation.jobs.models import Job
+from foundation.jobs.registry import no_progress
 from labelling.crowd import importing, studies
 from labelling.crowd.jobs import update_ratings
 from labelling.crowd.labels import labels_fingerprint, training_labels
 from labelling.crowd.models import Rating, RatingUpdate
-from labelling.crowd.signals import labels_changed
 from records.gallery.models import Gallery, Subject
-from records.jobs.models import Job
-from records.jobs.registry import no_progress
 from semface_core.ratings import elo, simulate
 from tests.crowd.support import Visitor, add_subjects, open_study, rate, text_of
 
@@ -125,19 +124,14 @@ def test_labels_are_read_whole_across_pages(gallery, subjects, monkeypatch):
     assert sum(map(len, training_labels(gallery)[1].values())) == 60
 
 
-def test_an_update_delivered_twice_changes_nothing_and_announces_once(gallery, subjects):
-    heard = []
-
-    def listen(gallery_id, **_signal):
-        heard.append(gallery_id)
-
-    labels_changed.connect(listen)
+def test_an_update_delivered_twice_changes_nothing_and_asks_for_one_retraining(gallery, subjects):
     simulate_crowd(gallery, subjects)
     before = list(Rating.objects.order_by("pk").values())
+    retraining = Job.objects.filter(kind="retrain", state="queued")
+    assert retraining.delete()[0] == 1
     rate(gallery)
     assert list(Rating.objects.order_by("pk").values()) == before
-    assert heard == [gallery.pk]
-    assert Job.objects.filter(kind="retrain", state="queued").exists()
+    assert not retraining.exists()
 
 
 def test_a_live_update_waits_after_a_slow_one_and_is_not_forgotten(gallery, subjects):

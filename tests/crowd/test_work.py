@@ -5,11 +5,11 @@ import pytest
 from django.db import connection
 from django.db.models import Sum
 
+from foundation.jobs.models import Job
 from labelling.crowd import leases, studies
 from labelling.crowd.labels import training_labels
 from labelling.crowd.models import BURST, Assignment, Comparison, GoldPair, Worker
 from records.gallery.models import Gallery, Subject
-from records.jobs.models import Job
 from semface_core.errors import RefusedInputError
 from semface_core.ratings import graph
 from tests.crowd.support import Visitor, add_subjects, open_study, rate, text_of

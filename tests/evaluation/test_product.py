@@ -9,14 +9,14 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 from django.utils import timezone
 
+from foundation.jobs.models import Job
+from foundation.jobs.queue import cancel
+from foundation.jobs.registry import no_progress
 from labelling.crowd.importing import store_simulated
 from labelling.evaluation.groups import read_groups
 from labelling.evaluation.jobs import drop_abandoned_evaluations, start_evaluation
 from labelling.evaluation.models import Evaluation, Membership
 from records.gallery.models import Gallery, Subject
-from records.jobs.models import Job
-from records.jobs.queue import cancel
-from records.jobs.registry import no_progress
 from semface_core.attributes import COLUMN
 from semface_core.errors import RefusedInputError
 from semface_core.evaluation.protocol import Protocol

@@ -1,9 +1,9 @@
 import pytest
 from django.urls import reverse
 
+from foundation.jobs.models import Job
 from records.cases import cases
 from records.gallery.models import Subject
-from records.jobs.models import Job
 from retrieval.interviews import planning, ranking
 from retrieval.interviews.errors import InterviewError
 from retrieval.interviews.models import Interview, Witness

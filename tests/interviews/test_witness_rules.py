@@ -9,10 +9,10 @@ from django.db import IntegrityError, transaction
 from django.urls import reverse
 from django.utils import timezone
 
+from foundation.files import read_stored
 from labelling.crowd.labels import labels_fingerprint
 from labelling.training.jobs import request_training
 from records.accounts.models import AuditEvent
-from records.files import read_stored
 from records.gallery.models import DuplicateFlag, Photo, Subject
 from retrieval.interviews import answers, planning, ranking
 from retrieval.interviews.errors import InterviewError

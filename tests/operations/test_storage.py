@@ -15,12 +15,12 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 from kombu import Connection
 
+from foundation.jobs import runner
+from foundation.jobs.models import Job, Queue
+from foundation.jobs.queue import enqueue, finishing_jobs
+from foundation.jobs.registry import KINDS, JobKind, no_progress
 from labelling.training.models import Snapshot
 from records.gallery.models import Embedding, Photo
-from records.jobs import runner
-from records.jobs.models import Job, Queue
-from records.jobs.queue import enqueue, finishing_jobs
-from records.jobs.registry import KINDS, JobKind, no_progress
 from semface_core.errors import SemFaceError
 from semface_site.broker import Transport
 from semface_site.operations import stored_files

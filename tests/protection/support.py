@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+from foundation.files import read_stored
 from labelling.training import snapshots
-from records.files import read_stored
 from records.gallery.models import Embedding, Measurement
 from semface_core import arrays
 

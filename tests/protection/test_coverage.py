@@ -8,10 +8,10 @@ from django.db import models
 from django.test.utils import isolate_apps
 
 from labelling.crowd.models import Worker
+from oversight.protection.holdings import with_dependants
+from oversight.protection.people import WitnessPerson, WorkerPerson
 from records.gallery.models import Subject
 from retrieval.interviews.models import Witness
-from semface_site.dashboard.protection.holdings import with_dependants
-from semface_site.dashboard.protection.people import WitnessPerson, WorkerPerson
 
 OPAQUE = (models.JSONField, models.BinaryField, models.FileField)
 LIKE_A_SUBJECT = re.compile("subject|candidate|photo|target")

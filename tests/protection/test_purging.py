@@ -8,16 +8,16 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from aggregation.models import Person
+from foundation.jobs.sweep import queue_scheduled_jobs
 from labelling.training import snapshots
 from labelling.training.models import Snapshot
+from oversight.protection.models import Erasure
+from oversight.protection.purging import purge
 from records.cases import cases
 from records.cases.models import Case
 from records.gallery import vectors
 from records.gallery.models import Gallery, Photo
-from records.jobs.sweep import queue_scheduled_jobs
 from retrieval.searches.searches import search_by_answers
-from semface_site.dashboard.protection.models import Erasure
-from semface_site.dashboard.protection.purging import purge
 from tests.casework.support import authorised_case, video_with_people
 from tests.search.support import origin, simulated_gallery, statements
 

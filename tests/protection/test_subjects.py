@@ -1,6 +1,7 @@
 import io
 import json
 import uuid
+import weakref
 from contextlib import closing
 from pathlib import Path
 from unittest import mock
@@ -13,22 +14,22 @@ from django.db import connection, connections
 from django.urls import reverse
 from django.utils import timezone
 
+from foundation.jobs.models import Job
 from labelling.crowd.models import Worker
 from labelling.training import snapshots
+from oversight.protection import caches, erasure, overwriting, traces
+from oversight.protection.models import Erasure
+from oversight.protection.people import SubjectPerson
+from oversight.protection.purging import purge
 from records.accounts import audit
 from records.accounts.models import AuditEvent
 from records.cases import cases
 from records.gallery import duplicates, vectors
 from records.gallery.models import DuplicateFlag, FileReport, Subject, Upload
 from records.gallery.uploads import start_enrolment
-from records.jobs.models import Job
 from retrieval.interviews.ranking import rank
 from retrieval.searches import ranker
 from semface_core.errors import SemFaceError
-from semface_site.dashboard.protection import caches, erasure, overwriting
-from semface_site.dashboard.protection.models import Erasure
-from semface_site.dashboard.protection.people import SubjectPerson
-from semface_site.dashboard.protection.purging import purge
 from tests import support
 from tests.casework.support import authorised_case, files_in, rate_truly, review_twice, zipped
 from tests.interviews.support import sealed_interview
@@ -107,14 +108,16 @@ def test_the_preview_is_what_erasure_then_removes(
     assert found == {"kind": "subject", "id": subject.pk, "name": "person-03", "place": "rated"}
     preview = client.get(url_of("api:person_holdings", subject)).json()["erasure_removes"]
     assert "Identity vectors" in client.get(url_of("protection:person", subject)).text
-    vectors.identity_vectors(rated_gallery)
-    ranker.Ranker.current(rated_gallery)
+    cached = [
+        weakref.ref(vectors.identity_vectors(rated_gallery)),
+        weakref.ref(ranker.Ranker.current(rated_gallery).index),
+    ]
 
     with django_capture_on_commit_callbacks(execute=True):
         page = client.post(url_of("protection:erase", subject), follow=True)
     assert "person-03" not in page.text
     assert client.get(reverse("api:receipts")).json()["results"][0]["counts"] == preview
-    assert vectors._identity_vectors.cache_info().currsize == ranker._index.cache_info().currsize == 0
+    assert [held() for held in cached] == [None, None]
     assert client.post(url_of("api:person_erasure", subject)).status_code == 404
     assert not AuditEvent.objects.filter(details__contains="person-03")
 
@@ -190,10 +193,10 @@ def test_files_go_even_if_the_process_dies_as_the_erasure_commits(rated_gallery,
 @pytest.mark.django_db(transaction=True)
 def test_a_large_database_is_rewritten_at_night(gallery, monkeypatch):
     receipt = erasure.erase(SubjectPerson(gallery.subjects.create(name="Jane", role="search")))
-    monkeypatch.setattr(erasure, "REWRITE_AT_ONCE_BYTES", 0)
+    monkeypatch.setattr(traces, "REWRITE_AT_ONCE_BYTES", 0)
     for hour, state in ((14, "erased"), (3, "complete")):
         with mock.patch("django.utils.timezone.localtime", return_value=receipt.erased_at.replace(hour=hour)):
-            erasure.overwrite_traces()
+            traces.overwrite_traces()
         assert Erasure.objects.get().state == state
 
 
@@ -215,14 +218,14 @@ def test_a_receipt_is_not_complete_while_a_reader_can_still_see_the_rows(gallery
 @pytest.mark.django_db(transaction=True)
 def test_a_watching_process_empties_its_caches_after_an_erasure_elsewhere(gallery):
     def watch_once():
-        vectors.identity_vectors(gallery)
+        before = vectors.identity_vectors(gallery)
         with mock.patch("time.sleep", side_effect=[None, SystemExit]), pytest.raises(SystemExit):
             caches._watch_forever()
-        return vectors._identity_vectors.cache_info().currsize
+        return vectors.identity_vectors(gallery) is before
 
-    assert watch_once() == 1
+    assert watch_once()
     Erasure.objects.create(kind="subject", target_id=1, state="erased", erased_at=timezone.now())
-    assert watch_once() == 0
+    assert not watch_once()
 
 
 def test_a_legal_hold_restricts_until_it_is_lifted(

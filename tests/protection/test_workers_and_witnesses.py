@@ -5,6 +5,9 @@ from django.urls import reverse
 
 from labelling.crowd import pay
 from labelling.crowd.models import Worker
+from oversight.protection.erasure import erase
+from oversight.protection.people import SubjectPerson, WitnessPerson, WorkerPerson, find
+from oversight.protection.purging import purge
 from records.cases import cases
 from retrieval.interviews.models import Answer, Description, Interview, Witness
 from retrieval.interviews.ranking import rank
@@ -12,9 +15,6 @@ from retrieval.memory import trials
 from retrieval.memory.models import Trial
 from retrieval.searches.models import Search
 from semface_core.errors import SemFaceError
-from semface_site.dashboard.protection.erasure import erase
-from semface_site.dashboard.protection.people import SubjectPerson, WitnessPerson, WorkerPerson, find
-from semface_site.dashboard.protection.purging import purge
 from tests.casework.support import authorised_case, files_in
 from tests.crowd.support import Visitor, add_subjects, open_study, rate
 from tests.interviews.support import ACCOUNT, Respondent, sealed_interview

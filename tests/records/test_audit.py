@@ -4,9 +4,9 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.db import IntegrityError, connection, transaction
 
+from foundation.append_only import guarded_writes
 from records.accounts import audit
 from records.accounts.models import AuditEvent
-from records.append_only import guarded_writes
 
 
 @pytest.fixture

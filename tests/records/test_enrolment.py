@@ -8,12 +8,12 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 from PIL import Image
 
+from foundation.files import read_stored
+from foundation.jobs.registry import no_progress
 from labelling.training import snapshots
 from records.accounts.models import AuditEvent
-from records.files import read_stored
 from records.gallery import duplicates, references, remeasuring
 from records.gallery.models import Embedding, Gallery, Measurement, Photo, Subject, Upload
-from records.jobs.registry import no_progress
 from semface_core.vision.packs import FEATURES_VERSION
 from tests import support
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from django.core.management.base import CommandParser
 
+from foundation.commands import SemFaceCommand
 from records.accounts import audit
-from records.commands import SemFaceCommand
 from records.gallery.galleries import find_gallery
 from records.gallery.models import Gallery
 from records.gallery.vectors import identity_vectors

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from django.core.management.base import CommandParser
 
-from records.commands import SemFaceCommand
+from foundation.commands import SemFaceCommand
 from semface_core.errors import RefusedInputError
 from semface_core.saan.aggregator import own_weights
 from semface_core.vision.packs import DEFAULT_PACK, PACKS

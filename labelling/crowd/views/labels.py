@@ -9,6 +9,12 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from foundation.jobs.models import Job
+from foundation.tables import MAX_TABLE_BYTES
+from foundation.ui.charts import bar_chart
+from foundation.ui.forms import posted, refusals_shown_on
+from foundation.ui.paging import back, page_of
+from foundation.ui.wording import WORDING
 from labelling.crowd import exporting, figures, importing, studies
 from labelling.crowd.access import get_worker
 from labelling.crowd.forms import ExportForm, ImportForm
@@ -18,12 +24,6 @@ from records.accounts.access import staff
 from records.accounts.models import Role
 from records.gallery.access import get_gallery
 from records.gallery.models import Gallery
-from records.jobs.models import Job
-from records.tables import MAX_TABLE_BYTES
-from records.ui.charts import bar_chart
-from records.ui.forms import posted, refusals_shown_on
-from records.ui.paging import back, page_of
-from records.ui.wording import WORDING
 from semface_core.errors import RefusedInputError
 
 

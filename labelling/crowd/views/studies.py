@@ -7,6 +7,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from foundation.ui.forms import posted, refusals_shown_on
+from foundation.ui.paging import page_of
 from labelling.crowd import figures, joining, pay, studies
 from labelling.crowd.access import get_study, visible_studies
 from labelling.crowd.dealing import BLOCK
@@ -17,8 +19,6 @@ from records.accounts.access import staff
 from records.accounts.models import Role
 from records.gallery.access import get_gallery
 from records.gallery.models import Gallery
-from records.ui.forms import posted, refusals_shown_on
-from records.ui.paging import page_of
 
 
 def study_list(request: HttpRequest) -> HttpResponse:

@@ -15,12 +15,12 @@ from django.utils.translation import gettext as _
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
+from foundation.ui.wording import WORDING
 from labelling.crowd import joining, leases, work
 from labelling.crowd.forms import AnswerForm
 from labelling.crowd.models import Assignment, Study, Worker
 from records.gallery.access import subject_portrait_response
 from records.gallery.models import Subject
-from records.ui.wording import WORDING
 from semface_core.errors import RefusedInputError
 
 PRACTICE_QUESTIONS = 4

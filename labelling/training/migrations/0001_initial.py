@@ -5,7 +5,7 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
-import records.files
+import foundation.files
 
 
 class Migration(migrations.Migration):
@@ -38,7 +38,7 @@ class Migration(migrations.Migration):
                 (
                     "models_file",
                     models.FileField(
-                        blank=True, upload_to=records.files.RandomName("models", ".safetensors")
+                        blank=True, upload_to=foundation.files.RandomName("models", ".safetensors")
                     ),
                 ),
                 ("held_back", models.TextField(blank=True)),
@@ -72,7 +72,10 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("gallery_revision", models.PositiveBigIntegerField()),
                 ("is_whole", models.BooleanField()),
-                ("file", models.FileField(upload_to=records.files.RandomName("snapshots", ".safetensors"))),
+                (
+                    "file",
+                    models.FileField(upload_to=foundation.files.RandomName("snapshots", ".safetensors")),
+                ),
                 ("searchable_count", models.PositiveBigIntegerField()),
                 (
                     "run",

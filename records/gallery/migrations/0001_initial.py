@@ -7,7 +7,7 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
-import records.files
+import foundation.files
 
 
 class Migration(migrations.Migration):
@@ -85,8 +85,8 @@ class Migration(migrations.Migration):
                     models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
                 ),
                 ("sha256", models.CharField(max_length=64)),
-                ("original", models.FileField(upload_to=records.files.RandomName("originals"))),
-                ("portrait", models.FileField(upload_to=records.files.RandomName("portraits", ".jpg"))),
+                ("original", models.FileField(upload_to=foundation.files.RandomName("originals"))),
+                ("portrait", models.FileField(upload_to=foundation.files.RandomName("portraits", ".jpg"))),
                 ("quality", models.JSONField(default=dict)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
@@ -289,7 +289,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("name", models.TextField()),
-                ("file", models.FileField(upload_to=records.files.RandomName("uploads"))),
+                ("file", models.FileField(upload_to=foundation.files.RandomName("uploads"))),
                 (
                     "enrolment",
                     models.ForeignKey(

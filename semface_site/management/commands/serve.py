@@ -1,9 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from foundation.commands import SemFaceCommand
 from records.accounts.models import Role, User
 from records.accounts.users import create_user
-from records.commands import SemFaceCommand
 from semface_site.serving import DEFAULT_PORT, serve
 
 

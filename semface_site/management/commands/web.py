@@ -3,7 +3,7 @@ from typing import Any
 
 from django.conf import settings
 
-from records.commands import SemFaceCommand
+from foundation.commands import SemFaceCommand
 from semface_core.errors import SemFaceError
 from semface_site import environment, processes
 from semface_site.serving import DEFAULT_PORT, HOST

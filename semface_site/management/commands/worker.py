@@ -2,8 +2,8 @@ import os
 from argparse import ArgumentParser
 from typing import Any
 
-from records.commands import SemFaceCommand
-from records.jobs.models import Queue
+from foundation.commands import SemFaceCommand
+from foundation.jobs.models import Queue
 from semface_site import processes
 from semface_site.serving import keep_running
 

@@ -1,10 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from foundation.commands import SemFaceCommand
+from foundation.tables import as_key, write_csv
 from labelling.crowd.exporting import EXPORTS, Selection, export
-from records.commands import SemFaceCommand
 from records.gallery.galleries import find_gallery
-from records.tables import as_key, write_csv
 from semface_core.attributes import KEYS
 
 

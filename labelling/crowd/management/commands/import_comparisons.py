@@ -1,10 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from foundation.commands import SemFaceCommand
+from foundation.tables import read_file
 from labelling.crowd.importing import import_comparisons
-from records.commands import SemFaceCommand
 from records.gallery.galleries import find_gallery
-from records.tables import read_file
 
 
 class Command(SemFaceCommand):

@@ -5,14 +5,14 @@ from typing import Any
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 
+from foundation.commands import SemFaceCommand
+from foundation.jobs.queue import finishing_jobs
+from foundation.tables import read_file, write_csv
 from labelling.evaluation.figures import TABLES, figures
 from labelling.evaluation.jobs import start_evaluation
 from labelling.evaluation.models import Evaluation
 from labelling.training.commands import add_method_option
-from records.commands import SemFaceCommand
 from records.gallery.galleries import find_gallery
-from records.jobs.queue import finishing_jobs
-from records.tables import read_file, write_csv
 from semface_core.errors import SemFaceError
 from semface_core.evaluation.protocol import Protocol
 

@@ -3,11 +3,11 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
+from foundation.commands import SemFaceCommand
+from foundation.jobs.queue import finishing_jobs
 from labelling.training.jobs import request_training
 from labelling.training.publishing import publish
-from records.commands import SemFaceCommand
 from records.gallery.galleries import find_gallery
-from records.jobs.queue import finishing_jobs
 
 
 class Command(SemFaceCommand):

@@ -1,11 +1,11 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from foundation.commands import SemFaceCommand
 from labelling.training import snapshots
 from labelling.training.commands import add_method_option
 from labelling.training.export import signatures_csv
 from records.accounts import audit
-from records.commands import SemFaceCommand
 from records.gallery.galleries import find_gallery
 
 

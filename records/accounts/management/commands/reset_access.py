@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from foundation.commands import SemFaceCommand
 from records.accounts import two_factor, users
-from records.commands import SemFaceCommand
 
 
 class Command(SemFaceCommand):

@@ -1,7 +1,7 @@
 from typing import Any
 
+from foundation.commands import SemFaceCommand
 from records.accounts import audit
-from records.commands import SemFaceCommand
 
 
 class Command(SemFaceCommand):

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
-from records.commands import SemFaceCommand
+from foundation.commands import SemFaceCommand
 from records.gallery.duplicates import open_flags
 from records.gallery.enrolment import enrol
 from records.gallery.galleries import create_gallery

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from records.commands import SemFaceCommand
+from foundation.commands import SemFaceCommand
 from semface_core.vision import manifest, packs
 from semface_core.vision.pull import pull
 

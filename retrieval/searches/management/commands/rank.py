@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from foundation.tables import read_file
 from labelling.training.commands import add_method_option
-from records.tables import read_file
 from retrieval.searches.commands import RankingCommand
 from retrieval.searches.files import read_answers
 from retrieval.searches.ranker import Ranker

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 from typing import Any
 
-from records.tables import read_file
+from foundation.tables import read_file
 from retrieval.searches.commands import RankingCommand, positive
 from retrieval.searches.files import read_oracles
 from retrieval.searches.probes import Testimony

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db import OperationalError
 
-from records.commands import SemFaceCommand
+from foundation.commands import SemFaceCommand
 from semface_core.errors import SemFaceError
 from semface_site.operations.backups import back_up
 

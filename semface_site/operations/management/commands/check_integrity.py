@@ -3,7 +3,7 @@ from typing import Any
 
 from django.template.defaultfilters import pluralize
 
-from records.commands import SemFaceCommand
+from foundation.commands import SemFaceCommand
 from semface_core.errors import SemFaceError
 from semface_site.operations import integrity, stored_files
 

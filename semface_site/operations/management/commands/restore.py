@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from records.commands import SemFaceCommand
+from foundation.commands import SemFaceCommand
 from semface_site.operations.backups import restore
 
 

@@ -1,0 +1,1 @@
+"""What spans every app: data protection and disclosure."""

@@ -1,0 +1,187 @@
+"""A case's whole record as plain data, with the pictures that it names."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import F, OuterRef, Subquery
+from django.db.models.functions import Coalesce
+
+from aggregation.models import Lookup, Video
+from labelling.training.models import Snapshot
+from oversight.disclosure import error_rates
+from records.accounts.models import AuditEvent, User
+from records.cases.api import AuthorisationSerializer, CaseAssignmentSerializer, CaseSerializer
+from records.cases.models import Case
+from records.gallery.models import Gallery, Photo, Subject
+from retrieval.interviews.models import Interview
+from retrieval.interviews.transcript import transcript
+from retrieval.reviews.reviews import Seen, with_reviews
+from retrieval.reviews.serializers import ReviewedCandidateSerializer
+from retrieval.searches.models import Candidate, Search
+from semface_core import VERSION
+from semface_core.vision import manifest
+
+FORMAT = 1
+SEARCH_FIELDS = (
+    *("id", "gallery_id", "authorisation_id", "created_at", "reason", "kind", "source_label", "method"),
+    *("snapshot_id", "probe", "outcome", "refusal", "gallery_size", "candidate_count", "chance"),
+    *("no_useful_lead", "list_length"),
+)
+RUN_FIELDS = ("id", "created_at", "features_version", "estimator_version", "label_count", "is_retired")
+VIDEO_FIELDS = (
+    "id",
+    "name",
+    "sha256",
+    "uploaded_at",
+    "duration",
+    "damage",
+    "model",
+    "aggregator",
+    "purged_at",
+)
+LOOKUP_FIELDS = (
+    *("id", "kind", "created_at", "finished_at", "reason", "method", "model", "aggregator", "parameters"),
+    *("search_id", "interview_id", "snapshot_id"),
+)
+
+Data = dict[str, Any]
+
+
+def _fields(row: Any, names: Collection[str]) -> Data:
+    return {name.removesuffix("_id"): getattr(row, name) for name in names}
+
+
+@dataclass
+class Contents:
+    case: Case
+    user: User
+    kept: Collection[int] | None
+    """For a redacted copy, the subjects who are not redacted."""
+    pictures: dict[str, str] = field(default_factory=dict)
+    """Path in the bundle, and name in the storage."""
+
+    def gather(self) -> Data:
+        case = self.case
+        searches = list(case.searches.select_related("created_by").order_by("pk"))
+        interviews = case.interviews.select_related("witness", "interviewer", "description", "confidence")
+        authorisations = case.authorisations.select_related("recorded_by", "withdrawal")
+        galleries = Gallery.objects.filter(pk__in=authorisations.values("gallery"))
+        lookups = Lookup.objects.filter(video__case=case)
+        pinned = {*lookups.values_list("snapshot", flat=True), *(search.snapshot_id for search in searches)}
+        # A ranking of a clip's people by a description has a witness's errors.
+        kinds = {search.kind for search in searches} | ({Search.Kind.WITNESS} if interviews else set())
+        return {
+            "format": FORMAT,
+            "is_redacted": self.kept is not None,
+            "case": CaseSerializer(case).data,
+            "people": CaseAssignmentSerializer(case.assignments.select_related("user"), many=True).data,
+            "first_saw_a_ranking": list(case.exposures.values("at", username=F("user__username"))),
+            "authorisations": AuthorisationSerializer(authorisations, many=True).data,
+            "galleries": list(galleries.values("id", "name", "source", "legal_basis", "expires_on")),
+            "interviews": [self._interview(interview) for interview in interviews.order_by("pk")],
+            "videos": [self._video(video) for video in case.videos.select_related("uploaded_by").reverse()],
+            "searches": [self._search(search) for search in searches],
+            "versions": _versions(pinned - {None}),
+            "error_rates": {kind: error_rates.published(kind) for kind in sorted(kinds, reverse=True)},
+            "audit": _audit_extract(case),
+        }
+
+    def _interview(self, interview: Interview) -> Data:
+        data = transcript(interview)
+        portraits = _portraits([face["subject"] for face in data["faces"] if face["subject"]])
+        shown = {showing["face"] for showing in data["showings"]}
+        for face in data["faces"]:
+            path = f"pictures/interview-{interview.pk}-face-{face['number']}.jpg"
+            stored = portraits.get(face["subject"]) if face["number"] in shown else None
+            face |= {"was_shown": face["number"] in shown, "picture": self._picture(path, stored)}
+        return data
+
+    def _search(self, search: Search) -> Data:
+        candidates = list(with_reviews(search.candidates.all()))
+        portraits = _portraits([candidate.subject_id for candidate in candidates])
+        present = {each.rank: self._candidate(each, portraits.get(each.subject_id)) for each in candidates}
+        # These ids are of people who would have been candidates, had they not just been restricted.
+        parameters = {key: value for key, value in search.parameters.items() if key != "left_out"}
+        return _fields(search, SEARCH_FIELDS) | {
+            "created_by": search.created_by and search.created_by.username,
+            "interviews": list(search.interviews.order_by("pk").values_list("pk", flat=True)),
+            "parameters": parameters,
+            "candidates": [
+                present.get(rank, {"rank": rank, "is_erased": True})
+                for rank in range(1, search.candidate_count + 1)
+            ],
+        }
+
+    def _candidate(self, candidate: Candidate, portrait: str | None) -> Data:
+        data: Data = {
+            **ReviewedCandidateSerializer(Seen(candidate, self.user)).data,
+            "score": candidate.score,
+        }
+        if self.kept is None or (candidate.subject.merged_into_id or candidate.subject_id) in self.kept:
+            path = f"pictures/search-{candidate.search_id}-rank-{candidate.rank}.jpg"
+            return data | {"picture": self._picture(path, portrait)}
+        # That others were considered, and with what result, can help the defence. Who they are cannot.
+        return {key: data[key] for key in ("rank", "score", "reviewers", "outcome")} | {
+            "is_redacted": True,
+            "reviews": [{**review, "reasons": None} for review in data["reviews"]],
+            "leads": [{**lead, "evidence": None} for lead in data["leads"]],
+        }
+
+    def _video(self, video: Video) -> Data:
+        lookups = video.lookups.select_related("person", "created_by", "job").order_by("pk")
+        return _fields(video, VIDEO_FIELDS) | {
+            "uploaded_by": video.uploaded_by.username,
+            "people": list(video.people.exclude(number=None).values("number", "appearances", "flaw")),
+            "lookups": [self._lookup(each) for each in lookups.prefetch_related("faces", "placings")],
+        }
+
+    def _lookup(self, lookup: Lookup) -> Data:
+        return _fields(lookup, LOOKUP_FIELDS) | {
+            "created_by": lookup.created_by.username,
+            "person": lookup.person and lookup.person.number,
+            "error": lookup.job.error if lookup.job else "",
+            "frames": [
+                {
+                    "time": face.time,
+                    "picture": self._picture(f"pictures/frame-{face.pk}.jpg", face.picture.name),
+                }
+                for face in lookup.faces.all()
+            ],
+            "standings": [_fields(each, ("rank", "number", "score")) for each in lookup.placings.all()],
+        }
+
+    def _picture(self, path: str, stored: str | None) -> str | None:
+        if not stored:
+            return None
+        self.pictures[path] = stored
+        return path
+
+
+def _portraits(subject_ids: Collection[int]) -> dict[int, str]:
+    """The stored portrait that pages show for each subject."""
+    first = Photo.objects.filter(subject=OuterRef("person")).order_by("created_at").values("portrait")[:1]
+    subjects = Subject.objects.filter(pk__in=subject_ids).annotate(person=Coalesce("merged_into", "pk"))
+    return dict(subjects.values_list("pk", Subquery(first)))
+
+
+def _versions(snapshot_ids: Collection[Any]) -> Data:
+    return {
+        "semface": VERSION,
+        "model_files": [_fields(file, ("name", "pack", "sha256", "licence")) for file in manifest.FILES],
+        "snapshots": [
+            {
+                "id": snapshot.pk,
+                "created_at": snapshot.created_at,
+                "run": _fields(snapshot.run, RUN_FIELDS) | {"held_out_accuracy": snapshot.run.accuracy()},
+            }
+            for snapshot in Snapshot.objects.filter(pk__in=snapshot_ids).select_related("run").order_by("pk")
+        ],
+    }
+
+
+def _audit_extract(case: Case) -> list[Data]:
+    """Each event comes with the digest before it, so that its own can be checked without the rest."""
+    before = AuditEvent.objects.filter(sequence=OuterRef("sequence") - 1).values("digest")
+    events = AuditEvent.objects.filter(case_id=case.pk).annotate(previous=Subquery(before))
+    return [{**event, "at": event["at"].isoformat()} for event in events.values()]

@@ -1,0 +1,77 @@
+"""Turns a bundle's JSON into the words of its report."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from django import template
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import gettext as _
+
+from aggregation.models import Lookup
+from foundation.ui.wording import WORDING
+from retrieval.interviews.models import Answer, Description, Interview
+from retrieval.reviews.models import Verdict
+from retrieval.searches.models import Search
+
+register = template.Library()
+
+CHOICES: dict[str, Any] = {
+    "form": Interview.Form,
+    "state": Interview.State,
+    "kind": Search.Kind,
+    "outcome": Search.Outcome,
+    "verdict": Verdict,
+    "lookup": Lookup.Kind,
+}
+
+
+@register.filter
+def moment(text: str | None) -> str:
+    return f"{datetime.fromisoformat(text).astimezone(UTC):%Y-%m-%d %H:%M:%S}" if text else ""
+
+
+@register.filter
+def label(value: str, choices: str) -> str:
+    return CHOICES[choices](value).label
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    from markdown_it import MarkdownIt
+
+    # This preset has tables, and escapes any HTML in the text.
+    return mark_safe(MarkdownIt("js-default").render(text))
+
+
+@register.filter
+def in_words(description: dict[str, str]) -> list[tuple[str, str]]:
+    """Each question as the witness read it, and their answer."""
+    fields: Any = [field for field in Description._meta.fields if field.name in description]
+    return [
+        (field.verbose_name, dict(field.choices or ()).get(description[field.name], description[field.name]))
+        for field in fields
+        if field.name != "locked_at"
+    ]
+
+
+@register.filter
+def course(interview: dict[str, Any]) -> list[dict[str, Any]]:
+    """Faces shown and answers given, in order of time."""
+    entries = [*interview["showings"], *interview["answers"]]
+    return [
+        entry | {"feature": WORDING[entry["attribute"]].name, "words": _happening(entry)}
+        for entry in sorted(entries, key=lambda entry: datetime.fromisoformat(entry["at"]))
+    ]
+
+
+def _happening(entry: dict[str, Any]) -> str:
+    if "value" not in entry:
+        return _("Face shown")
+    if entry["value"] in (Answer.Value.LESS, Answer.Value.MORE):
+        return getattr(WORDING[entry["attribute"]], entry["value"])
+    return str(Answer.Value(entry["value"]).label)
+
+
+@register.filter
+def considered(candidates: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [candidate for candidate in candidates if candidate.get("reviewers")]

@@ -1,0 +1,14 @@
+from typing import Any
+
+from oversight.protection.commands import ErasingCommand
+from oversight.protection.purging import purge
+
+
+class Command(ErasingCommand):
+    help = "Erases now what a worker erases every hour: expired galleries, bystanders and released records."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        receipts = purge(self.progress)
+        self.finish(receipts)
+        if not receipts:
+            self.note("Nothing is due.")
