@@ -37,8 +37,9 @@ class Api(requests.Session):
 
 
 class Installation:
-    def __init__(self, folder, **settings):
+    def __init__(self, folder, manage=MANAGE, **settings):
         self.folder, self.home, self.processes = folder, folder / "home", {}
+        self.manage = manage
         folder.mkdir(exist_ok=True)
         own = ("SEMFACE_", "DJANGO_", "AWS_")
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(own)}
@@ -47,15 +48,19 @@ class Installation:
 
     def run(self, *arguments, status=0):
         """A command's standard output, or its standard error if it is expected to fail."""
-        command = [sys.executable, MANAGE, *map(str, arguments)]
+        command = [sys.executable, self.manage, *map(str, arguments)]
         ended = subprocess.run(command, env=self.environment, capture_output=True, text=True, cwd=self.folder)
         assert ended.returncode == status, ended.stdout + ended.stderr
         return ended.stderr if status else ended.stdout
 
+    def script(self, path):
+        """Runs a Python file with the installation's code and settings."""
+        return self.run("shell", "--no-imports", "--command", f"import runpy; runpy.run_path({str(path)!r})")
+
     def start(self, name, *arguments):
         with (self.folder / f"{name}.log").open("a") as log:
             self.processes[name] = subprocess.Popen(
-                [sys.executable, MANAGE, *map(str, arguments)],
+                [sys.executable, self.manage, *map(str, arguments)],
                 env=self.environment,
                 cwd=self.folder,
                 stdout=log,
