@@ -1,0 +1,127 @@
+"""What each quality is said of: "long" of the hair, of the nose, or of a coat."""
+
+from semface_core.words.claims import Claim
+from semface_core.words.tokens import DEGREES, MODIFYING, PADDING, Token, Tokens
+from semface_core.words.vocabulary import ALONE, DOUBLE_MEANING, PERSON, TRAITS, Kind
+
+_JOINS = {Kind.PAUSE, Kind.CONJUNCTION, Kind.ALTERNATIVE}
+_OPENS_NOUN_PHRASE = {Kind.ARTICLE, Kind.POSSESSIVE, Kind.HAVING, Kind.ACCOMPANYING}
+_PREDICATE = MODIFYING | _JOINS | {Kind.LINK, Kind.NEGATOR, Kind.CORRECTION}
+
+
+def attach(tokens: Tokens) -> None:
+    """Gives each token the claims that it makes where it stands. This is the only place that makes any."""
+    for index, token in enumerate(tokens):
+        if not token.word.meanings:
+            continue
+        token.head, meaning = (None, ALONE) if token.kind is Kind.PART else _said_of(tokens, index)
+        if token.kind is Kind.PART and _names_a_thing(tokens, index):
+            continue
+        degree = DEGREES.get(tokens.at(index - 1).kind, token.word.degree)
+        for trait in sorted(token.word.meanings.get(meaning, ())):
+            denied = token.word.denies and meaning == ALONE
+            token.claims.append(token.quantity or Claim(trait, denied=denied, degree=degree))
+        if not token.claims and token.text in DOUBLE_MEANING and (token.head is None or token.head.is_person):
+            token.left_out = "double_meaning"
+
+
+def _names_a_thing(tokens: Tokens, index: int) -> bool:
+    """True of "girl" in "a girl's bike", and of "tattoo" in "the tattoo shop"."""
+    following = tokens.at(index + 1)
+    return (
+        following.word.reason == "thing" and tokens.at(tokens.before(index, MODIFYING)).kind is Kind.ARTICLE
+    )
+
+
+def _said_of(tokens: Tokens, index: int) -> tuple[Token | None, str]:
+    """The noun that a quality belongs to, if any, and which of its meanings holds."""
+    meanings = tokens[index].word.meanings
+    position = _noun_ahead(tokens, index)
+    noun = tokens.at(position)
+    earlier, has_claim_on_it = _part_behind(tokens, index)
+    is_direct = not any(token.kind in _JOINS for token in tokens[index:position])
+    is_ahead = noun.word.part in meanings and _can_qualify(tokens, index, position)
+    is_taken = is_direct and noun.kind in (Kind.PART, Kind.THING, Kind.UNKNOWN)
+    if earlier and (
+        (has_claim_on_it and noun.kind is Kind.PART and not noun.is_person) or not (is_taken or is_ahead)
+    ):
+        return earlier, earlier.word.part
+    if is_ahead:
+        return noun, noun.word.part
+
+    is_adjacent = position == tokens.after(index)
+    opener = tokens.at(tokens.before(index, MODIFYING)).kind
+    has_article = opener in (Kind.ARTICLE, Kind.POSSESSIVE)
+    if ALONE in meanings:
+        if noun.kind is Kind.THING and (is_adjacent or has_article):
+            return noun, ""
+        return (noun if noun.is_person else None), ALONE
+    is_number = tokens[index].kind is Kind.QUANTITY
+    if noun.kind is Kind.PART:
+        # In "young short hair" the hair is not young, but in "old scar" the scar is old.
+        return (noun, "") if has_article or (is_adjacent and not is_number) else (None, PERSON)
+    if noun.kind in (Kind.THING, Kind.UNKNOWN):
+        return (None, PERSON) if is_number and not is_adjacent and not has_article else (noun, "")
+    is_cut_short = has_article and (is_number or position > index + 1)
+    return None, "" if is_cut_short or opener is Kind.PREPOSITION else PERSON
+
+
+def _in_noun_phrase(tokens: Tokens, index: int) -> bool:
+    return tokens.at(tokens.before(index, MODIFYING | _JOINS)).kind in _OPENS_NOUN_PHRASE
+
+
+def _noun_ahead(tokens: Tokens, index: int) -> int:
+    """Where the run of qualities from here ends."""
+    # In "tall, thin, dark hair" the person is thin. In "he had thin, dark hair" the hair is.
+    crosses_joins = (
+        _in_noun_phrase(tokens, index)
+        or not {PERSON, ALONE} & tokens[index].word.meanings.keys()
+        or (tokens[index].text == "short" and tokens.at(tokens.before(index)).kind is Kind.STOP)
+    )
+    while True:
+        index = tokens.after(index, MODIFYING)
+        kind = tokens.at(index).kind
+        if kind is Kind.UNKNOWN:
+            beyond = tokens.after(index, PADDING | {Kind.UNKNOWN})
+            person = tokens.after(index, MODIFYING | {Kind.UNKNOWN})
+            if tokens.at(person).is_person:
+                return person
+            return beyond if tokens.at(beyond).kind is Kind.PART else index
+        if not (crosses_joins and kind in _JOINS and tokens.at(tokens.after(index)).kind is Kind.QUALITY):
+            return index
+
+
+def _can_qualify(tokens: Tokens, index: int, noun: int) -> bool:
+    """False for "white" in "male, white, short hair", and for "dark" in "hair: dark eyes: blue"."""
+    token = tokens[index]
+    if tokens.at(noun + 1).text == ":":
+        return False
+    if token.text not in DOUBLE_MEANING or noun == tokens.after(index):
+        return True
+    previous = tokens.at(tokens.before(index))
+    between = tokens[index + 1 : noun]
+    if previous.is_person or previous.kind is Kind.LINK:
+        return False
+    if not _in_noun_phrase(tokens, index) and any(one.kind is Kind.PAUSE for one in between):
+        return False
+    # English puts a colour after the length, so "white short hair" is two remarks.
+    topics = {TRAITS[trait].topic for one in between for trait in one.word.meanings.get("hair", ())}
+    has_alternative = any(one.kind in (Kind.ALTERNATIVE, Kind.CONJUNCTION) for one in between)
+    return token.text == "straight" or has_alternative or not topics & {"hair_length", "hair_shade"}
+
+
+def _part_behind(tokens: Tokens, index: int) -> tuple[Token | None, bool]:
+    """The part in "his hair was short" or "eyes blue", and whether it has no other description."""
+    token, position = tokens[index], tokens.before(index, _PREDICATE)
+    part, between = tokens.at(position), tokens[position + 1 : index]
+    if part.is_person or part.word.part not in token.word.meanings:
+        return None, False
+    kinds = {one.kind for one in between}
+    is_heading = tokens.at(position + 1).text == ":"
+    is_subject = tokens.at(tokens.before(position, MODIFYING | {Kind.ARTICLE})).kind is not Kind.ACCOMPANYING
+    is_bare = ALONE not in part.word.meanings and not any(one.head is part for one in tokens[:position])
+    is_predicate = is_subject and (is_bare or Kind.LINK in kinds) and Kind.PAUSE not in kinds
+    could_be_person = PERSON in token.word.meanings or token.text in DOUBLE_MEANING
+    if could_be_person and not (is_heading or is_predicate or Kind.CORRECTION in kinds):
+        return None, False
+    return part, (is_bare or is_heading) and not any(one.head is part for one in between)
