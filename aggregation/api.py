@@ -21,8 +21,10 @@ from aggregation.serializers import (
     MergePeopleSerializer,
     NewDescriptionRankingSerializer,
     NewLookupSerializer,
+    VideoClockSerializer,
     VideoFaceSerializer,
     VideoPersonSerializer,
+    VideoPictureSerializer,
     VideoSerializer,
     VideoUploadSerializer,
 )
@@ -42,9 +44,10 @@ class Videos(generics.ListAPIView):
 
     @extend_schema(request=VideoUploadSerializer, responses={202: VideoSerializer})
     def post(self, request: Request) -> Response:
-        """Upload a video. Follow its job, then read its people."""
+        """Upload a video or stills. Follow its job, then read its people."""
         videos_of(request)
-        video = videos.add_video(**validated(VideoUploadSerializer, request), by=staff(request))
+        given = validated(VideoUploadSerializer, request)
+        video = videos.add_video(*given.pop("file"), **given, by=staff(request))
         return Response(VideoSerializer(video).data, status.HTTP_202_ACCEPTED)
 
 
@@ -58,6 +61,23 @@ class VideoDetail(generics.RetrieveDestroyAPIView):
 
     def perform_destroy(self, instance: Video) -> None:
         videos.withdraw_video(instance, by=staff(self.request))
+
+
+class Picture(APIView):
+    @extend_schema(request=VideoPictureSerializer, responses={202: VideoSerializer})
+    def post(self, request: Request, video_id: int) -> Response:
+        """Correct the picture and analyse it again. A video that has been searched with is copied first."""
+        video, given = get_video(request, video_id), validated(VideoPictureSerializer, request)
+        corrected = videos.correct_picture(video, **given, by=staff(request))
+        return Response(VideoSerializer(corrected).data, status.HTTP_202_ACCEPTED)
+
+
+class Clock(APIView):
+    @extend_schema(request=VideoClockSerializer, responses=VideoSerializer)
+    def post(self, request: Request, video_id: int) -> Response:
+        """Say when the first frame was recorded."""
+        video, given = get_video(request, video_id), validated(VideoClockSerializer, request)
+        return Response(VideoSerializer(videos.set_clock(video, **given, by=staff(request))).data)
 
 
 class People(generics.ListAPIView):

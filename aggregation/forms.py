@@ -4,18 +4,27 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from aggregation import lookups
-from aggregation.models import REASON_LENGTH, Lookup, Video
+from aggregation.models import CLOCK_RANGE, REASON_LENGTH, Lookup, Shape, Video
 from labelling.training.models import Method
 from records.accounts.models import User
 from records.cases.fields import CaseField
+from records.gallery.forms import ManyFilesField
 from semface_core.vision import packs
 
 
 class VideoForm(forms.Form):
-    file = forms.FileField(
-        label=_("Video"),
-        help_text=_("MP4, MOV, MKV, WebM, AVI, MPEG or GIF, up to 2 hours and 4 GB."),
+    file = ManyFilesField(
+        label=_("Video or stills"),
+        help_text=_(
+            "A video from a phone or recorder, in almost any format, up to 2 hours and 4 GB. "
+            "Or up to 32 stills at once."
+        ),
         allow_empty_file=True,
+    )
+    shows_one_person = forms.BooleanField(
+        label=_("The stills all show the same person"),
+        help_text=_("The main face of each is then taken to be theirs."),
+        required=False,
     )
 
     def __init__(self, user: User, *args: Any, **options: Any) -> None:
@@ -26,13 +35,30 @@ class VideoForm(forms.Form):
         pulled = list(filter(packs.is_pulled, packs.PACKS))
         if len(pulled) > 1:
             self.fields["pack"] = forms.ChoiceField(
-                label=_("Identity models"), choices=[(p, p) for p in pulled]
+                label=_("Face recognition models"), choices=[(p, p) for p in pulled]
             )
 
     def clean(self) -> None:
         # Without this, a case that was closed meanwhile would leave its video outside any case.
         if self.data.get("case") and "case" not in self.fields:
             raise forms.ValidationError(_("That case is closed, or you are not assigned to it."))
+
+
+class PictureForm(forms.Form):
+    shape = forms.ChoiceField(
+        label=_("Shape"), choices=Shape, help_text=_("Change it if faces look too narrow or too wide.")
+    )
+    deinterlace = forms.BooleanField(label=_("Remove comb-like lines from moving edges"), required=False)
+
+
+class ClockForm(forms.Form):
+    started_at = forms.DateTimeField(
+        label=_("Date and time of the first frame"),
+        help_text=_("Read it off the picture. If the recorder's clock was wrong, enter the true time."),
+        required=False,
+        validators=CLOCK_RANGE,
+        widget=forms.DateTimeInput({"type": "datetime-local", "step": 1}, format="%Y-%m-%dT%H:%M:%S"),
+    )
 
 
 class _SearchForm(forms.Form):
@@ -60,8 +86,8 @@ class LookupForm(_SearchForm):
         widget=forms.RadioSelect,
         initial=Lookup.Kind.IDENTITY,
         choices=[
-            (Lookup.Kind.IDENTITY, _("The whole face, by identity embedding")),
-            (Lookup.Kind.SIGNATURE, _("Its signature of attributes, as a witness would describe it")),
+            (Lookup.Kind.IDENTITY, _("The face itself, by face recognition")),
+            (Lookup.Kind.SIGNATURE, _("Only how they look, as a witness would describe them (much weaker)")),
         ],
     )
     source = "gallery"

@@ -1,5 +1,7 @@
 import uuid
+from datetime import UTC, datetime, timedelta
 
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -14,9 +16,14 @@ from records.cases.models import Case
 from records.gallery.models import Gallery
 from retrieval.interviews.models import Interview
 from retrieval.searches.models import Search
+from semface_core.video.people import ROUNDING_S
 
 NAME_LENGTH = 200
 REASON_LENGTH = 1000
+CLOCK_RANGE = [
+    MinValueValidator(datetime(1970, 1, 1, tzinfo=UTC), _("Check the year.")),
+    MaxValueValidator(datetime(2200, 1, 1, tzinfo=UTC), _("Check the year.")),
+]
 
 
 class Flaw(models.TextChoices):
@@ -27,6 +34,14 @@ class Flaw(models.TextChoices):
     DROPPED = "dropped", _("Every frame is dropped")
 
 
+class Shape(models.TextChoices):
+    STORED = "stored", _("As in the file")
+    WIDER = "wider", _("Twice as wide")
+    TALLER = "taller", _("Twice as tall")
+    STANDARD = "4:3", _("4:3, as on an older monitor")
+    WIDESCREEN = "16:9", _("16:9, as on a wide monitor")
+
+
 class VideoQuerySet(models.QuerySet["Video"]):
     def visible_to(self, user: User) -> "VideoQuerySet":
         """A case's video is for those assigned to it; any other, for its uploader and administrators."""
@@ -35,13 +50,27 @@ class VideoQuerySet(models.QuerySet["Video"]):
 
 
 class Video(models.Model):
+    """A clip, or one or more stills, each of which lasts a second."""
+
     name = models.CharField(max_length=NAME_LENGTH)
     case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="videos")
     uploaded_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     uploaded_at = models.DateTimeField(default=timezone.now)
     sha256 = models.CharField(max_length=64)
     original = models.FileField(upload_to=RandomName("videos"))
-    """The file as it came. No page serves it."""
+    """The file as it came, or a ZIP of several stills as they came. No page serves it."""
+    stills = models.PositiveIntegerField(default=0)
+    files = models.JSONField(default=list)
+    """The `name` and `sha256` of each of several stills."""
+    shows_one_person = models.BooleanField(default=False)
+    """The uploader's word that the main face of each still is the same person's."""
+    shape = models.CharField(max_length=10, choices=Shape, default=Shape.STORED)
+    deinterlace = models.BooleanField(default=False)
+    """Even where the file does not mark its frames as interlaced."""
+    started_at = models.DateTimeField(null=True)
+    """When its first frame was recorded, as the file or a user says."""
+    breaks = models.JSONField(default=list)
+    """Each time at which the recorder's clock jumps, with the seconds left out, or null if unknown."""
     preview = models.FileField(upload_to=RandomName("previews", ".mp4"))
     """What the player shows: encoded afresh, with no sound or metadata."""
     width = models.PositiveIntegerField()
@@ -71,6 +100,13 @@ class Video(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("aggregation:video", args=[self.pk])
+
+    def recorded_at(self, seconds: float) -> datetime | None:
+        """The date and time of this moment of the footage, where it is known."""
+        skipped = [skipped for time, skipped in self.breaks if time <= seconds + ROUNDING_S]
+        if self.started_at is None or None in skipped or self.stills:
+            return None
+        return self.started_at + timedelta(seconds=seconds + sum(skipped))
 
 
 class Person(models.Model):
@@ -129,8 +165,8 @@ class Lookup(models.Model):
     """One use of a video's faces: a person sought in a gallery, or all its people ranked by a description."""
 
     class Kind(models.TextChoices):
-        IDENTITY = "identity", _("By identity")
-        SIGNATURE = "signature", _("By signature")
+        IDENTITY = "identity", _("By face recognition")
+        SIGNATURE = "signature", _("By appearance")
         DESCRIPTION = "description", _("By description")
 
     video = models.ForeignKey(Video, models.CASCADE, related_name="lookups")

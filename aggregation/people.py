@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from aggregation.jobs import weigh_frames
-from aggregation.models import Face, Flaw, Person, Video
+from aggregation.models import Face, Flaw, Person, Placing, Video
 from aggregation.videos import lock_for_work
 from foundation.jobs.queue import enqueue
 from records.accounts import audit
@@ -74,6 +74,7 @@ def merge(video: Video, numbers: Collection[int], *, by: User) -> Person:
     kept, *absorbed = chosen
     Face.objects.filter(person__in=absorbed).update(person=kept)
     video.lookups.filter(person__in=absorbed).update(person=kept)
+    Placing.objects.filter(person__in=absorbed).update(person=kept)
     video.people.filter(pk=kept.pk).update(is_kept=any(person.is_kept for person in chosen))
     video.people.filter(pk__in=[person.pk for person in absorbed]).delete()
     kept.refresh_from_db()

@@ -19,8 +19,8 @@ from semface_core.errors import SemFaceError
 from semface_core.saan.aggregator import aggregator_for
 from semface_core.types import Ints
 from semface_core.video.analysis import follow_faces, outline
-from semface_core.video.decoding import Clip, Frame
-from semface_core.video.grouping import group
+from semface_core.video.frames import Frame
+from semface_core.video.grouping import group, group_as_one
 from semface_core.video.preview import Preview
 from semface_core.video.tracking import Moment, Track
 from semface_core.vision.embedder import embedder_for
@@ -41,20 +41,23 @@ def analyse(video: Video, progress: Progress) -> None:
 def _analyse(video: Video, original: IO[bytes], copy: IO[bytes], progress: Progress) -> None:
     embedder, aggregator = embedder_for(video.pack), aggregator_for(video.pack)
     drafts, outlines = [], []
-    with Clip(original) as clip, Preview(clip, copy) as preview:
+    with videos.open_footage(video, original) as clip, Preview(clip, copy) as preview:
+        task = _("Finding faces")
 
         def each_frame(frame: Frame) -> None:
             total = clip.duration and max(clip.duration, frame.time)
-            progress(int(frame.time * 10), int((total or 0) * 10), _("Finding faces"))
+            progress(int(frame.time * 10), int((total or 0) * 10), task)
             preview.add(frame)
 
         for track in follow_faces(clip, embedder, aggregator, each_frame):
-            drafts.append(_store(video, track, clip))
+            drafts.append(_store(video, track))
             outlines.append(outline(track, aggregator))
     video.model, video.aggregator = embedder.model_id, aggregator.version
-    video.duration, video.damage = clip.read_until, clip.damage
+    video.duration, video.damage, video.breaks = clip.read_until, clip.damage, clip.breaks
+    video.width, video.height = clip.width, clip.height
 
-    kept = _join(video, drafts, group(outlines, aggregator.calibration))
+    as_one = video.stills and video.shows_one_person
+    kept = _join(video, drafts, group_as_one(outlines) if as_one else group(outlines, aggregator.calibration))
     for done, person in enumerate(kept):
         progress(done, len(kept), _("Weighing frames"))
         people.refresh(person)
@@ -67,23 +70,22 @@ def _analyse(video: Video, original: IO[bytes], copy: IO[bytes], progress: Progr
         raise
 
 
-def _store(video: Video, track: Track, clip: Clip) -> int:
+def _store(video: Video, track: Track) -> int:
     person = Person.objects.create(video=video)
-    Face.objects.bulk_create([_face(person, moment, clip) for moment in track.moments])
+    Face.objects.bulk_create([_face(person, moment) for moment in track.moments])
     return person.pk
 
 
-def _face(person: Person, moment: Moment, clip: Clip) -> Face:
+def _face(person: Person, moment: Moment) -> Face:
     best, picture = moment.best, moment.picture
     assert picture
     measured = {"mesh": picture.mesh, "embedding": best.embedding, "cues": best.cues}
-    left, top, right, bottom = best.box / np.tile(clip.size_within(), 2)
     face = Face(
         person=person,
         time=best.time,
         start=moment.start,
         end=moment.end,
-        box=np.round([left, top, right - left, bottom - top], 4).tolist(),
+        box=picture.place,
         flaw=best.flaw,
         quality=best.quality,
         measured=b""
@@ -111,10 +113,9 @@ def _publish(video: Video, kept: list[Person]) -> None:
         raise SemFaceError(_("The footage was purged before its analysis ended."))
     if set(video.people.values_list("pk", flat=True)) != {person.pk for person in kept}:
         raise TryAgainError("Another worker had begun the same video.")
-    for number, person in enumerate(kept, 1):
+    for number, person in enumerate(kept, video.numbers_used + 1):
         person.number = number
     Person.objects.bulk_update(kept, ["number"], batch_size=200)
-    video.numbers_used, video.analysed_at = len(kept), timezone.now()
-    video.save(
-        update_fields=["preview", "model", "aggregator", "duration", "damage", "numbers_used", "analysed_at"]
-    )
+    video.numbers_used, video.analysed_at = video.numbers_used + len(kept), timezone.now()
+    read = ["width", "height", "duration", "damage", "breaks"]
+    video.save(update_fields=[*read, "preview", "model", "aggregator", "numbers_used", "analysed_at"])

@@ -2,7 +2,7 @@
 
 from rest_framework import serializers
 
-from aggregation.models import REASON_LENGTH, Face, Lookup, Person, Placing, Video
+from aggregation.models import CLOCK_RANGE, REASON_LENGTH, Face, Lookup, Person, Placing, Shape, Video
 from foundation.jobs.api import JobSerializer
 from labelling.training.models import Method
 from records.cases.fields import CaseRelation
@@ -12,7 +12,14 @@ MOST_CHOSEN = 900
 
 
 class VideoUploadSerializer(serializers.Serializer):
-    file = serializers.FileField(allow_empty_file=True)
+    file = serializers.ListField(
+        child=serializers.FileField(allow_empty_file=True),
+        min_length=1,
+        help_text="A video or a still. Repeat it for several stills.",
+    )
+    shows_one_person = serializers.BooleanField(
+        default=False, help_text="The main face of each still is theirs."
+    )
     case = CaseRelation()
     pack = serializers.CharField(default=DEFAULT_PACK, help_text=", ".join(PACKS))
 
@@ -25,7 +32,17 @@ class VideoSerializer(serializers.ModelSerializer):
         fields = [
             *("id", "name", "case", "uploaded_at", "sha256", "width", "height", "pack", "job", "analysed_at"),
             *("model", "aggregator", "duration", "damage", "purged_at"),
+            *("stills", "files", "shape", "deinterlace", "started_at", "breaks"),
         ]
+
+
+class VideoPictureSerializer(serializers.Serializer):
+    shape = serializers.ChoiceField(Shape.choices)
+    deinterlace = serializers.BooleanField(default=False, help_text="Even frames not marked as interlaced.")
+
+
+class VideoClockSerializer(serializers.Serializer):
+    started_at = serializers.DateTimeField(allow_null=True, validators=CLOCK_RANGE)
 
 
 class VideoPersonSerializer(serializers.ModelSerializer):
@@ -72,7 +89,7 @@ class _SearchSerializer(serializers.Serializer):
 
 class NewLookupSerializer(_SearchSerializer):
     gallery = serializers.IntegerField(min_value=1, max_value=10**9)
-    by_signature = serializers.BooleanField(default=False, help_text="Otherwise by identity embedding.")
+    by_signature = serializers.BooleanField(default=False, help_text="Otherwise by face recognition.")
 
 
 class NewDescriptionRankingSerializer(_SearchSerializer):

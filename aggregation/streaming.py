@@ -21,7 +21,14 @@ def ranged_response(request: HttpRequest, file: Any, content_type: str) -> HttpR
     end = min(int(last) + 1 if first and last else size, size, start + LARGEST_PART)
     if start >= end:
         return HttpResponse(status=416, headers={"Content-Range": f"bytes */{size}"})
+    headers["Content-Range"] = f"bytes {start}-{end - 1}/{size}"
+    return HttpResponse(_read(file, start, end), content_type, status=206, headers=headers)
+
+
+def _read(file: Any, start: int, end: int) -> bytes:
     with file.open() as stream:
+        # A file in a bucket is downloaded whole as soon as it is read or sought in.
+        if in_bucket := getattr(stream.file, "obj", None):
+            return bytes(in_bucket.get(Range=f"bytes={start}-{end - 1}")["Body"].read())
         stream.seek(start)
-        headers["Content-Range"] = f"bytes {start}-{end - 1}/{size}"
-        return HttpResponse(stream.read(end - start), content_type, status=206, headers=headers)
+        return bytes(stream.read(end - start))

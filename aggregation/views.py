@@ -3,6 +3,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.db.models import Count, F, Max, Prefetch
+from django.forms import Form
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
@@ -13,8 +14,8 @@ from rest_framework.serializers import Serializer
 from aggregation import lookups, people, videos
 from aggregation.access import face_response, get_lookup, get_person, get_video, people_in, videos_of
 from aggregation.charts import signature_chart
-from aggregation.forms import DescriptionForm, LookupForm, VideoForm
-from aggregation.models import Face
+from aggregation.forms import ClockForm, DescriptionForm, LookupForm, PictureForm, VideoForm
+from aggregation.models import Face, Video
 from aggregation.serializers import ChosenFramesSerializer, MergePeopleSerializer
 from aggregation.streaming import ranged_response
 from foundation.ui.forms import posted, refusals_shown_on
@@ -42,7 +43,8 @@ def video_list(request: HttpRequest) -> HttpResponse:
     form = VideoForm(staff(request), posted(request), request.FILES or None, initial=request.GET.dict())
     if form.is_valid():
         with refusals_shown_on(form, "file"):
-            return redirect(videos.add_video(**form.cleaned_data, by=staff(request)))
+            files = form.cleaned_data.pop("file")
+            return redirect(videos.add_video(*files, **form.cleaned_data, by=staff(request)))
     return render(request, "aggregation/list.html", {"form": form, "page": page_of(request, own, 20)})
 
 
@@ -57,6 +59,8 @@ def video_detail(request: HttpRequest, video_id: int) -> HttpResponse:
     context = {
         "video": video,
         "form": form,
+        "picture_form": PictureForm(initial={"shape": video.shape, "deinterlace": video.deinterlace}),
+        "clock_form": ClockForm(initial={"started_at": video.started_at}),
         "page": page_of(request, people_in(video).prefetch_related(_best_faces("faces", 4)), 50),
         "lookups": video.lookups.filter(person=None).select_related("interview", "gallery", "job"),
     }
@@ -64,7 +68,10 @@ def video_detail(request: HttpRequest, video_id: int) -> HttpResponse:
 
 
 def person_detail(request: HttpRequest, video_id: int, number: int) -> HttpResponse:
-    person, user = get_person(request, video_id, number), staff(request)
+    video, user = get_video(request, video_id), staff(request)
+    person = people_in(video).filter(number=number).first()
+    if person is None:
+        return _what_became_of(request, video, number)
     form = LookupForm(person.video, user, posted(request))
     if form.is_valid():
         with refusals_shown_on(form):
@@ -79,6 +86,19 @@ def person_detail(request: HttpRequest, video_id: int, number: int) -> HttpRespo
         **person.faces.aggregate(heaviest=Max("weight")),
     }
     return render(request, "aggregation/person.html", context)
+
+
+def _what_became_of(request: HttpRequest, video: Video, number: int) -> HttpResponse:
+    """Searches never change, so they link to a person by the number that they had then."""
+    if not 1 <= number <= video.numbers_used:
+        raise Http404
+    merged = people_in(video).filter(lookups__search__source_url=request.path).first()
+    if merged:
+        text = _("Person %(number)s has since been merged into %(person)s.")
+    else:
+        text = _("Person %(number)s has since been merged with another or deleted.")
+    messages.info(request, text % {"number": number, "person": merged})
+    return redirect(merged or video)
 
 
 def lookup_detail(request: HttpRequest, video_id: int, lookup_id: int) -> HttpResponse:
@@ -124,6 +144,32 @@ def edit_frames(request: HttpRequest, video_id: int, number: int) -> HttpRespons
 def keep_person(request: HttpRequest, video_id: int, number: int) -> HttpResponse:
     person = get_person(request, video_id, number)
     return redirect(people.set_kept(person, "kept" in request.POST, by=staff(request)))
+
+
+def _cleaned(form: Form) -> dict[str, Any]:
+    if not form.is_valid():
+        raise RefusedInputError(" ".join(str(error) for errors in form.errors.values() for error in errors))
+    return form.cleaned_data
+
+
+@require_POST
+def correct_picture(request: HttpRequest, video_id: int) -> HttpResponse:
+    video = get_video(request, video_id)
+    try:
+        video = videos.correct_picture(video, **_cleaned(PictureForm(request.POST)), by=staff(request))
+    except SemFaceError as error:
+        messages.error(request, str(error))
+    return redirect(video)
+
+
+@require_POST
+def set_clock(request: HttpRequest, video_id: int) -> HttpResponse:
+    video = get_video(request, video_id)
+    try:
+        videos.set_clock(video, **_cleaned(ClockForm(request.POST)), by=staff(request))
+    except SemFaceError as error:
+        messages.error(request, str(error))
+    return redirect(video)
 
 
 @require_POST

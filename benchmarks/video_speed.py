@@ -23,12 +23,12 @@ def beside_peer(python: str, folder: Path) -> None:
     """Both have their models loaded, and take turns on each clip."""
     from semface_core.saan.aggregator import aggregator_for
     from semface_core.video.analysis import people_in
-    from semface_core.video.decoding import Clip
+    from semface_core.video.opening import open_recording
     from semface_core.vision.embedder import embedder_for
 
     def ours(path: Path) -> tuple[int, float, float]:
         began, used = time.perf_counter(), time.process_time()
-        with path.open("rb") as file, Clip(file) as clip:
+        with path.open("rb") as file, open_recording(file) as clip:
             people = people_in(clip, embedder_for("base"), aggregator_for("base"))
         return len(people), time.perf_counter() - began, time.process_time() - used
 

@@ -1,14 +1,38 @@
 from typing import Any
 
 from django import template
+from django.utils import timezone
+from django.utils.translation import gettext as _
 
-from aggregation.models import Person
+from aggregation.models import Person, Video
 from semface_core.video.people import clock
 
 register = template.Library()
 register.filter(clock)
 
 LISTED_APPEARANCES = 12
+
+
+@register.filter
+def numbers(count: int) -> range:
+    return range(count)
+
+
+@register.filter
+def moment_of(seconds: float, video: Video) -> str:
+    """Which still, or the time of day if that is known, or else the time in the player."""
+    if video.stills:
+        return _("Still %(number)s") % {"number": int(seconds) + 1}
+    recorded_at = video.recorded_at(seconds)
+    return f"{timezone.localtime(recorded_at):%H:%M:%S}" if recorded_at else clock(seconds)
+
+
+def _span(video: Video, start: float, end: float) -> str:
+    if video.stills:
+        return moment_of(start, video) + (f" – {int(end)}" if end - start > 1 else "")  # noqa: RUF001
+    # A span that ends where the recorder's clock jumps belongs to the time before the jump.
+    last = max(end - 0.01, start) if video.started_at else end
+    return f"{moment_of(start, video)} – {moment_of(last, video)}"  # noqa: RUF001
 
 
 @register.inclusion_tag("aggregation/timeline.html")
@@ -21,6 +45,8 @@ def timeline(person: Person) -> dict[str, Any]:
         "bars": [
             (f"{start * scale:.2f}%", f"{(end - start) * scale:.2f}%") for start, end in person.appearances
         ],
-        "listed": person.appearances[:LISTED_APPEARANCES],
+        "listed": [
+            (start, _span(video, start, end)) for start, end in person.appearances[:LISTED_APPEARANCES]
+        ],
         "unlisted": len(person.appearances[LISTED_APPEARANCES:]),
     }

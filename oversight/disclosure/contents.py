@@ -30,6 +30,7 @@ SEARCH_FIELDS = (
 )
 RUN_FIELDS = ("id", "created_at", "features_version", "estimator_version", "label_count", "is_retired")
 VIDEO_FIELDS = (
+    *("stills", "files", "shows_one_person", "shape", "deinterlace", "started_at", "breaks"),
     "id",
     "name",
     "sha256",

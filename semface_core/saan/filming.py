@@ -1,5 +1,7 @@
 """Video-like frames from an aligned still photo."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
@@ -12,6 +14,45 @@ def record(scene: Image, side: int, brightness: float, quality: int, noise: Floa
     small = np.clip(small if noise is None else small + noise, 0, 255).round().astype(np.uint8)
     jpeg = cv2.imencode(".jpg", small[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
     return cv2.resize(cv2.imdecode(jpeg, cv2.IMREAD_COLOR_RGB), scene.shape[1::-1])
+
+
+@dataclass(frozen=True)
+class Camera:
+    """One camera in one room, which leaves the same marks on everyone whom it records."""
+
+    light: Floats
+    """Where it comes from, across and down, and how one-sided it is."""
+    colour: Floats
+    saturation: float
+    gamma: float
+    tilt: float
+    """How much larger the brow is than the chin, as seen from above."""
+    side: int
+    brightness: float
+    quality: int
+
+    @classmethod
+    def at_random(cls, rng: np.random.Generator) -> "Camera":
+        return cls(
+            rng.normal(0, 0.5, 2),
+            np.exp(rng.normal(0, 0.08, 3)),
+            rng.uniform(0.4, 1.3) * (rng.random() > 0.1),
+            np.exp(rng.normal(0, 0.3)),
+            rng.normal(0, 0.06),
+            round(np.exp(rng.uniform(np.log(28), np.log(130)))),
+            rng.uniform(0.5, 1.15),
+            int(rng.integers(30, 91)),
+        )
+
+    def record(self, crop: Image) -> Image:
+        full = len(crop)
+        centred = np.array([[1, 0, -full / 2], [0, 1, -full / 2], [0, 0, 1]])
+        view = np.linalg.inv(centred) @ [[1, 0, 0], [0, 1, 0], [0, 2 * self.tilt / full, 1]] @ centred
+        scene = cv2.warpPerspective(crop, view, (full, full), borderMode=cv2.BORDER_REFLECT) / np.float32(255)
+        grey, across = scene.mean(axis=2, keepdims=True), np.tanh(np.linspace(-2, 2, full)) / 2
+        shading = np.exp(self.light[0] * across + self.light[1] * across[:, None])[..., None]
+        scene = ((grey + self.saturation * (scene - grey)) * shading * self.colour).clip(0, 1) ** self.gamma
+        return record((255 * scene).astype(np.uint8), self.side, self.brightness, self.quality)
 
 
 def film(crop: Image, frames: int, rng: np.random.Generator) -> list[Image]:

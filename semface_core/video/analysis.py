@@ -1,59 +1,61 @@
-"""From an open clip to the tracks of its faces, and to its people."""
+"""From an open recording to the tracks of its faces, and to its people."""
 
 import itertools
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from semface_core.saan.aggregator import Aggregator
-from semface_core.video.decoding import Clip, Frame
 from semface_core.video.finding import Finder, Sample
+from semface_core.video.frames import Frame
 from semface_core.video.grouping import Outline, group
 from semface_core.video.people import appearances, clock
+from semface_core.video.recordings import Recording
 from semface_core.video.sightings import Sighting
 from semface_core.video.tracking import Track, Tracker
 from semface_core.vision.embedder import Embedder
 
-SAMPLES_PER_SECOND = 5
 MOST_TRACKS = 5000
 _STRETCH = 5
 _FEWEST_WITHOUT_LANDMARKS = 3
 """A shorter track that never had landmarks is more often clutter than a face."""
 
+EachFrame = Callable[[Frame], object]
 
-def samples(clip: Clip, each_frame: Callable[[Frame], object] = lambda frame: None) -> Iterator[Sample]:
-    """The first frame in each fifth of a second. Each lasts until the next, so they cover the clip."""
-    size = clip.size_within()
+
+def _ignore(frame: Frame) -> None: ...
+
+
+def samples(recording: Recording, each_frame: EachFrame = _ignore) -> Iterator[Sample]:
+    """The first frame in each fifth of a second. Each lasts until the next, so they cover the recording."""
     held, held_slot = None, -1
-    for frame in clip.frames():
+    for frame in recording.frames():
         each_frame(frame)
-        slot = math.floor(frame.time * SAMPLES_PER_SECOND + 1e-3)
-        if slot > held_slot:
+        if frame.slot > held_slot:
             if held:
-                yield Sample(held[0], frame.time, held[1])
-            held, held_slot = (frame.time, clip.image(frame, size)), slot
+                yield Sample(held, frame.time)
+            held, held_slot = frame, frame.slot
     if held:
-        yield Sample(held[0], clip.read_until, held[1])
+        yield Sample(held, recording.read_until)
 
 
 def follow_faces(
-    clip: Clip,
-    embedder: Embedder,
-    aggregator: Aggregator,
-    each_frame: Callable[[Frame], object] = lambda frame: None,
+    recording: Recording, embedder: Embedder, aggregator: Aggregator, each_frame: EachFrame = _ignore
 ) -> Iterator[Track]:
     """Each track as soon as it ends, so that the caller can store its pictures and let it go."""
-    finder, tracker = Finder(embedder), Tracker(aggregator.calibration)
-    stream, count = samples(clip, each_frame), 0
+    finder, stream = Finder(embedder), samples(recording, each_frame)
+    if recording.stills:
+        yield from (Track(sighting) for still in stream for sighting in finder.find_in_still(still))
+        return
+    tracker, count = Tracker(aggregator.calibration), 0
     while stretch := list(itertools.islice(stream, _STRETCH)):
         for sample, sightings in zip(stretch, finder.find(stretch), strict=True):
             for track in filter(_is_a_face, tracker.update(sample.time, sightings)):
                 count += 1
                 yield track
         if count >= MOST_TRACKS:
-            clip.damage = (
+            recording.damage = (
                 f"Reading stopped at {clock(stretch[-1].until)}, at the limit of {MOST_TRACKS:,} appearances."
             )
             break
@@ -91,14 +93,11 @@ class Person:
 
 
 def people_in(
-    clip: Clip,
-    embedder: Embedder,
-    aggregator: Aggregator,
-    each_frame: Callable[[Frame], object] = lambda frame: None,
+    recording: Recording, embedder: Embedder, aggregator: Aggregator, each_frame: EachFrame = _ignore
 ) -> list[Person]:
     """In order of first appearance, without their pictures."""
     outlines, frames = [], []
-    for track in follow_faces(clip, embedder, aggregator, each_frame):
+    for track in follow_faces(recording, embedder, aggregator, each_frame):
         outlines.append(outline(track, aggregator))
         frames.append([moment.best for moment in track.moments])
     numbers = group(outlines, aggregator.calibration)

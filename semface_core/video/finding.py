@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import cv2
 import numpy as np
 
 from semface_core.saan import cues
 from semface_core.types import Floats, Image
+from semface_core.video.changes import Watch
+from semface_core.video.frames import Frame
 from semface_core.video.sightings import MIN_PUPIL_DISTANCE, Picture, Sighting
 from semface_core.vision import geometry
-from semface_core.vision.detector import Detection, Detector, merge, windows
+from semface_core.vision.detector import Detection, Detector, Window, merge, windows
 from semface_core.vision.embedder import Embedder
 from semface_core.vision.geometry import Mesh
 from semface_core.vision.landmarker import MIN_PRESENCE, Landmarker
@@ -24,15 +26,24 @@ _SURE_WITHOUT_MESH = 0.7
 _SURE_IF_LARGE = 0.88
 _LOOK_AROUND = 7
 """The side of the window in which a face is sought again, in face widths."""
+_STEP_BACK = 1.8
+"""The detector overlooks a face that fills the picture, unless it also looks from this much further."""
 
 _detector, _landmarker = Detector(), Landmarker()
 
 
 @dataclass(frozen=True)
 class Sample:
-    time: float
+    frame: Frame
     until: float
-    image: Image
+
+    @property
+    def time(self) -> float:
+        return self.frame.time
+
+    @cached_property
+    def image(self) -> Image:
+        return self.frame.image()
 
 
 @dataclass(frozen=True)
@@ -46,26 +57,43 @@ class Finder:
 
     Small faces need many tiles, so only the last sample of each stretch is swept for them. A face that is
     known in one sample is then sought in a single window of the next, and of the one before.
+    While no face is in view, only windows in which something has changed are searched.
     """
 
     def __init__(self, embedder: Embedder) -> None:
         self._embedder = embedder
         self._recent: list[_Face] = []
+        self._watch = Watch()
 
     def find(self, stretch: Sequence[Sample]) -> list[list[Sighting]]:
         found: list[list[_Face]] = []
         for sample in stretch:
-            height, width = sample.image.shape[:2]
-            smallest = np.clip(max(width, height) / 80, 17, 32) if sample is stretch[-1] else None
-            scans = (_detector.scan(sample.image, window) for window in windows(width, height, smallest))
-            faces = _verify(sample.image, merge([each for scan in scans for each in scan]), self._recent)
-            faces += _seek(sample.image, self._recent, faces)
+            areas = _windows(sample.frame, sweep=sample is stretch[-1])
+            if not self._recent:
+                areas = [each for each in areas if self._watch.is_due(sample.frame.glance, each)]
+            faces = _search(sample, areas, self._recent)
+            faces += _seek(sample, self._recent, faces)
             found.append(faces)
             # One miss, as when a hand passes, does not end the search for a face.
             self._recent = faces + _apart(found[-2] if len(found) > 1 else [], faces)
         for later in range(len(stretch) - 1, 0, -1):
-            found[later - 1] += _seek(stretch[later - 1].image, found[later], found[later - 1])
+            found[later - 1] += _seek(stretch[later - 1], found[later], found[later - 1])
+        if any(found):
+            # A face that has been lost for a moment may not have moved.
+            self._watch = Watch()
         return self._describe(stretch, found)
+
+    def find_in_still(self, still: Sample) -> list[Sighting]:
+        """The most prominent face first."""
+        width, height = still.frame.size
+        side = _STEP_BACK * max(width, height)
+        areas = [*_windows(still.frame, sweep=True), ((width - side) / 2, (height - side) / 2, side)]
+
+        def prominence(face: _Face) -> float:
+            offset = np.hypot(*(face.detection.centre / [width, height] - 0.5))
+            return float(face.detection.size / (0.25 + offset))
+
+        return self._describe([still], [sorted(_search(still, areas, []), key=prominence, reverse=True)])[0]
 
     def _describe(self, stretch: Sequence[Sample], found: list[list[_Face]]) -> list[list[Sighting]]:
         crops = [
@@ -88,6 +116,15 @@ class Finder:
         return [[sighting(each, face) for face in faces] for each, faces in zip(stretch, found, strict=True)]
 
 
+def _windows(frame: Frame, *, sweep: bool) -> list[Window]:
+    return list(windows(*frame.size, min(max(max(frame.size) / 80, 17), 32) if sweep else None))
+
+
+def _search(sample: Sample, areas: Sequence[Window], expected: Sequence[_Face]) -> list[_Face]:
+    detections = merge([each for area in areas for each in _detector.scan(sample.image, area)])
+    return _verify(sample.image, detections, expected) if detections else []
+
+
 def _same_place(first: Detection, second: Detection, reach: float = 0.5) -> bool:
     return bool(np.hypot(*(first.centre - second.centre)) < reach * max(first.size, second.size))
 
@@ -102,13 +139,14 @@ def _look_around(image: Image, detection: Detection) -> list[Detection]:
     return [each for each in _detector.scan(image, (left, top, side)) if each.size < 2 * detection.size]
 
 
-def _seek(image: Image, expected: Sequence[_Face], known: Sequence[_Face]) -> list[_Face]:
+def _seek(sample: Sample, expected: Sequence[_Face], known: Sequence[_Face]) -> list[_Face]:
     """The faces near those expected that are not known yet."""
     faces: list[_Face] = []
     for face in expected:
         if _apart([face], [*known, *faces]):
-            seen = [_Face(each, None) for each in _look_around(image, face.detection)]
-            faces += _verify(image, [each.detection for each in _apart(seen, [*known, *faces])], expected)
+            seen = [_Face(each, None) for each in _look_around(sample.image, face.detection)]
+            new = [each.detection for each in _apart(seen, [*known, *faces])]
+            faces += _verify(sample.image, new, expected)
     return faces
 
 
@@ -145,4 +183,6 @@ def _picture(image: Image, face: _Face) -> Picture:
     size = round(geometry.PORTRAIT_WIDTH * shrink), round(geometry.PORTRAIT_HEIGHT * shrink)
     portrait = cv2.cvtColor(warp(image, matrix, *size, sharp=True), cv2.COLOR_RGB2BGR)
     jpeg = cv2.imencode(".jpg", portrait, [cv2.IMWRITE_JPEG_QUALITY, 93])[1].tobytes()
-    return Picture(jpeg, face.mesh.moved(matrix).points if face.mesh else None)
+    left, top, right, bottom = face.detection.box / np.tile(image.shape[1::-1], 2)
+    place = np.round([left, top, right - left, bottom - top], 4).tolist()
+    return Picture(jpeg, face.mesh.moved(matrix).points if face.mesh else None, place)

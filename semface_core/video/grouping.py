@@ -46,6 +46,12 @@ def group(tracks: Sequence[Outline], calibration: Calibration) -> Ints:
     return np.array([numbers[owner] for owner in groups.owner])
 
 
+def group_as_one(tracks: Sequence[Outline]) -> Ints:
+    """For stills that are known to show one person: the first track of each is theirs."""
+    theirs = np.diff([track.start for track in tracks], prepend=-1) > 0
+    return np.cumsum(~theirs) * ~theirs
+
+
 class _Groups:
     """A group is held in the row of one of its tracks, its owner."""
 

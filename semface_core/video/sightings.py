@@ -20,6 +20,8 @@ class Picture:
     """The face, upright and centred, at no more than the video's own resolution."""
     mesh: Floats | None
     """In the picture's pixels."""
+    place: list[float]
+    """The face's left, top, width and height, as shares of the whole frame."""
 
 
 @dataclass(frozen=True)

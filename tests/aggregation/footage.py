@@ -37,6 +37,10 @@ def upload(data=None, name="doorway.mp4"):
     return SimpleUploadedFile(name, clip() if data is None else data)
 
 
+def still(image, name="still.jpg"):
+    return upload(cv2.imencode(".jpg", image[..., ::-1])[1].tobytes(), name)
+
+
 def analysed_video(user, **details):
     video = videos.add_video(upload(), by=user, **details)
     support.run_jobs()

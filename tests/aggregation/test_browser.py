@@ -13,7 +13,7 @@ def test_from_upload_to_a_lead(open_page, investigator, rated_gallery, backgroun
     page.goto("/videos/")
     assert_accessible(page)
     chooser, button = (
-        page.get_by_label("Video", exact=True),
+        page.get_by_label("Video or stills"),
         page.get_by_role("button", name="Upload and analyse"),
     )
     chooser.set_input_files({"name": "notes.mp4", "mimeType": "video/mp4", "buffer": b"notes\n" * 99})

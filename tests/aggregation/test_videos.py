@@ -6,17 +6,21 @@ import av
 import pytest
 from django.core.files.storage import default_storage
 from django.db import connection
+from django.test import RequestFactory
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
+from storages.backends.s3 import S3Storage
 
-from aggregation import people, processing, videos
+from aggregation import lookups, people, processing, videos
 from aggregation.models import Face, Person, Video
+from aggregation.streaming import ranged_response
 from foundation.files import read_stored
 from foundation.jobs import queue
 from records.accounts.models import AuditEvent
 from records.cases import cases
 from semface_core.errors import SemFaceError
-from tests.aggregation.footage import analysed_video, clip, upload
+from tests import needs, services, support
+from tests.aggregation.footage import analysed_video, clip, still, upload
 from tests.video.clips import counting, encode
 
 
@@ -52,7 +56,7 @@ def test_an_upload_gives_its_people_with_weighted_frames_and_a_playable_copy(
     assert "Too small to search" in page
     assert "<b>door" not in page
     with av.open(io.BytesIO(client.get(reverse("aggregation:preview", args=[video.pk])).getvalue())) as copy:
-        assert len(list(copy.decode(video=0))) == 10
+        assert [frame.time for frame in copy.decode(video=0)] == [0, 0.2, 0.4, 0.6, 0.8, 1, 1.6, 1.8]
     assert list(AuditEvent.objects.filter(action__startswith="video").values_list("action", flat=True)) == [
         "video.uploaded",
         "video.viewed",
@@ -131,6 +135,91 @@ def test_splitting_merging_and_dropping(video, investigator, client_of, run_jobs
         people.split(first, everything, by=investigator)
     with pytest.raises(SemFaceError, match="not this person's"):
         people.split(video.people.get(number=3), late, by=investigator)
+
+
+def test_an_earlier_number_leads_to_what_became_of_the_person(
+    video, rated_gallery, investigator, client_of, run_jobs
+):
+    first = video.people.get(number=1)
+    late = people.split(first, [first.faces.last().pk], by=investigator)
+    lookups.look_up(late, gallery=rated_gallery, kind="identity", by=investigator)
+    run_jobs()
+    people.merge(video, [1, 3, late.number], by=investigator)
+    client = client_of(investigator)
+    answer = client.get(first.lookups.get().search.source_url, follow=True)
+    assert answer.redirect_chain[0][0] == first.get_absolute_url()
+    assert "Person 4 has since been merged into Person 1" in answer.text
+    assert client.get(reverse("aggregation:person", args=[video.pk, 3])).url == video.get_absolute_url()
+    assert client.get(reverse("aggregation:person", args=[video.pk, 5])).status_code == 404
+
+
+@pytest.mark.parametrize(("as_one", "expected"), [(True, [[[0, 2]]]), (False, [[[0, 1]], [[1, 2]]])])
+def test_stills_are_one_person_if_the_uploader_says_so(as_one, expected, investigator, client_of, run_jobs):
+    files = [still(face.image, f"{n}.jpg") for n, face in enumerate(support.faces()[:2])]
+    digest = hashlib.sha256(files[1].file.getvalue()).hexdigest()
+    client = client_of(investigator)
+    given = client.post(reverse("api:videos"), {"file": files, "shows_one_person": as_one}).json()
+    run_jobs()
+    video = Video.objects.get()
+    assert (given["name"], given["files"][1]) == ("0.jpg and 1 more", {"name": "1.jpg", "sha256": digest})
+    assert [person.appearances for person in video.people.filter(flaw="")] == expected
+    assert "Still 2" in client.get(video.get_absolute_url()).text
+    refused = client.post(reverse("aggregation:list"), {"file": [upload(), still(support.faces()[0].image)]})
+    assert "doorway.mp4: The file is not an image" in refused.text
+
+
+def test_a_squeezed_picture_is_analysed_again_and_evidence_is_kept(
+    rated_gallery, investigator, client_of, run_jobs
+):
+    client = client_of(investigator)
+    video = videos.add_video(still(support.faces()[0].image[:, ::2]), by=investigator)
+    run_jobs()
+    address = reverse("aggregation:picture", args=[video.pk])
+    assert client.post(address, {"shape": "wider"}).url == video.get_absolute_url()
+    run_jobs()
+    video.refresh_from_db()
+    assert (video.width, video.height, video.people.get().searchable) == (400, 500, True)
+
+    lookups.look_up(video.people.get(), gallery=rated_gallery, kind="identity", by=investigator)
+    before = summary(video)
+    client.post(address, {"shape": "stored"})
+    run_jobs()
+    copy = Video.objects.exclude(pk=video.pk).get()
+    assert (summary(video), copy.width, read_stored(copy.original)) == (
+        before,
+        200,
+        read_stored(video.original),
+    )
+
+
+def test_times_of_day_follow_the_recorders_clock_across_a_gap(video, investigator, client_of):
+    client, address = client_of(investigator), reverse("aggregation:clock", args=[video.pk])
+    assert "Check the year" in client.post(address, {"started_at": "0026-03-14T09:00"}, follow=True).text
+    Video.objects.update(breaks=[[1, 600], [1.6, None]])
+    page = client.post(address, {"started_at": "2026-03-14T23:55:00"}, follow=True).text
+    for span in ("23:55:00 – 23:55:00", "00:05:01 – 00:05:01", "0:01.6 – 0:02.0"):  # noqa: RUF001
+        assert span in page
+
+
+def test_a_dahua_file_brings_its_clock(investigator):
+    file = upload(needs.data("field/clips/recorder.dav").read_bytes())
+    assert f"{videos.add_video(file, by=investigator).started_at:%F %T}" == "2026-03-14 09:00:00"
+
+
+def test_the_player_fetches_only_its_part_from_a_bucket(monkeypatch):
+    with services.s3() as environment:
+        for name, value in environment.items():
+            monkeypatch.setenv(name, value)
+        storage = S3Storage(bucket_name="faces", endpoint_url=environment["SEMFACE_S3_ENDPOINT"])
+        preview = Video(preview=storage.save("preview", io.BytesIO(bytes(range(250)) * 400))).preview
+        preview.storage, fetched = storage, []
+        events = storage.connection.meta.client.meta.events
+        events.register(
+            "after-call.s3.GetObject", lambda parsed, **_: fetched.append(parsed["ContentLength"])
+        )
+        request = RequestFactory().get("/", headers={"Range": "bytes=260-269"})
+        assert ranged_response(request, preview, "video/mp4").content == bytes(range(10, 20))
+        assert fetched == [10]
 
 
 def test_the_player_can_ask_for_any_part(video, investigator, client_of):

@@ -25,6 +25,8 @@ ACCOUNTED_FOR = {
     "aggregation.Lookup.parameters": "as above",
     "aggregation.Lookup.signature": "as above",
     "aggregation.Person.appearances": "as above",
+    "aggregation.Video.breaks": "times",
+    "aggregation.Video.files": "names and digests of uploads, which go with the video",
     "aggregation.Video.original": "as above",
     "aggregation.Video.preview": "as above",
     "crowd.GoldPair.less": "synthetic",

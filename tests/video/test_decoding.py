@@ -9,12 +9,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
 
 from semface_core.errors import RefusedInputError
-from semface_core.video.decoding import Clip, Limits
+from semface_core.video.containers import Limits
+from semface_core.video.opening import open_recording
 from semface_core.video.people import clock
 from semface_core.video.preview import Preview
+from semface_core.video.shapes import NO_CORRECTIONS, Corrections
 from tests.video.clips import counting, encode
 
 KINDS = [
@@ -29,18 +30,22 @@ KINDS = [
     ("mpegts", "libx264"),
     ("h264", "libx264"),
     ("gif", "gif"),
+    ("asf", "wmv2"),
+    ("asf", "libx264"),
+    ("flv", "flv"),
+    ("nut", "ffv1"),
 ]
 
 
-def read(data, **limits):
-    with Clip(io.BytesIO(data), Limits(**limits)) as clip:
-        frames = [(frame.time, clip.image(frame, (clip.width, clip.height))) for frame in clip.frames()]
+def read(data, corrections=NO_CORRECTIONS, **limits):
+    with open_recording(io.BytesIO(data), corrections, Limits(**limits)) as clip:
+        frames = [(frame.time, frame.image()) for frame in clip.frames()]
     return clip, [time for time, _ in frames], [image for _, image in frames]
 
 
 def preview_of(data):
     copy = io.BytesIO()
-    with Clip(io.BytesIO(data)) as clip, Preview(clip, copy) as preview:
+    with open_recording(io.BytesIO(data)) as clip, Preview(clip, copy) as preview:
         for frame in clip.frames():
             preview.add(frame)
     return copy.getvalue()
@@ -68,13 +73,100 @@ def test_a_title_that_is_not_utf_8_does_not_matter(format):
     data = encode(counting(5), format, prepare=lambda stream: stream.metadata.update(title="CAMERA-1"))
     latin = data.replace(b"CAMERA-1", "CAMÉRA-1".encode("latin-1"))
     assert latin != data
-    with Clip(io.BytesIO(latin)) as clip:
+    with open_recording(io.BytesIO(latin)) as clip:
         assert len(list(clip.frames())) == 5
 
 
 def test_joined_transport_streams_play_one_after_the_other():
     part = encode(counting(20), "mpegts")
     assert read(part + part)[1] == pytest.approx(np.arange(40) / 10)
+
+
+@pytest.mark.parametrize("order", ["ab", "aba", "abc", "cbab"])
+def test_joined_streams_of_different_recorders_are_all_read(order):
+    def part(codec, number):
+        # Padding puts the next part beyond what FFmpeg looks at when it opens the file.
+        options = {"mpegts_start_pid": str(256 * number), "mpegts_service_id": str(number), "muxrate": "25M"}
+        return encode(counting(20), "mpegts", codec, options=options)
+
+    parts = {"a": part("libx264", 1), "b": part("libx264", 2), "c": part("libx265", 3)}
+    clip, times, images = read(b"".join(parts[name] for name in order))
+    assert times == pytest.approx(np.arange(20 * len(order)) / 10)
+    assert [image.mean() for image in images] == pytest.approx(
+        [i.mean() for i in counting(20)] * len(order), abs=5
+    )
+    assert clip.damage == ""
+    assert clip.breaks == [(pytest.approx(2 * number), None) for number in range(1, len(order))]
+
+
+@pytest.mark.parametrize("format", ["mpegts", "matroska"])
+def test_a_second_camera_in_the_file_is_not_passed_over_in_silence(format):
+    file = io.BytesIO()
+    with av.open(file, "w", format=format) as output:
+        cameras = [output.add_stream("libx264", rate=10, width=64, height=48) for _ in range(2)]
+        for image in [*counting(20), None]:
+            for camera in cameras:
+                frame = None if image is None else av.VideoFrame.from_ndarray(image)
+                output.mux(camera.encode(frame))
+    clip, times, _ = read(file.getvalue())
+    assert (len(times), "more than one picture" in clip.damage) == (20, True)
+
+
+@pytest.mark.parametrize("format", ["matroska", "mp4", "flv"])
+def test_a_clock_that_starts_late_makes_no_video_long(format):
+    clip, times, _ = read(encode(counting(20), format, times=9000 + np.arange(20) / 10))
+    assert (times[-1], clip.damage) == (pytest.approx(1.9), "")
+
+
+def test_a_gap_in_a_recording_is_closed_and_remembered():
+    clip, times, _ = read(encode(counting(4), "mpegts", "mpeg4", times=[0, 0.1, 600.2, 600.3]))
+    assert times[-1] < 1
+    assert clip.breaks == [pytest.approx((0.2, 600))]
+
+
+@pytest.mark.parametrize("size", [(48, 64), (720, 1280)])
+def test_bare_mjpeg_is_a_video_whose_times_are_said_to_be_assumed(size):
+    clip, times, _ = read(encode(counting(4, *size), "mjpeg", "mjpeg"))
+    assert (len(times), clip.stills, "assume 25" in clip.damage) == (4, 0, True)
+
+
+@pytest.mark.parametrize("marked", [True, False])
+def test_combing_is_removed(marked):
+    fields = np.zeros((10, 48, 64, 3), np.uint8)
+    for number, image in enumerate(fields):
+        image[0::2, 6 * number :] = image[1::2, 6 * number + 3 :] = 200
+
+    def mark(stream):
+        stream.codec_context.options = {"x264-params": "tff=1" if marked else "", "crf": "5"}
+
+    data = encode(list(fields), "mpegts", prepare=mark)
+    _, times, images = read(data, Corrections(deinterlace=not marked))
+    assert times == pytest.approx(np.arange(10) / 10)
+    combing = [np.abs(np.diff(np.array(each[1:-1], int), axis=1)).mean() for each in (images, fields)]
+    assert combing[0] < combing[1] / 5
+
+
+@pytest.mark.parametrize(
+    ("stored", "shape", "shown"),
+    [
+        ((96, 108), "", (192, 108)),
+        ((96, 108), "stored", (96, 108)),
+        ((704, 288), "", (704, 576)),
+        ((64, 48), "", (64, 48)),
+        ((64, 72), "16:9", (128, 72)),
+        ((128, 48), "4:3", (128, 96)),
+    ],
+)
+def test_a_squeezed_picture_gets_its_shape_back(stored, shape, shown):
+    assert read(encode(counting(2, *stored[::-1])), Corrections(shape))[2][0].shape[1::-1] == shown
+
+
+def test_the_preview_of_an_empty_scene_is_sparse_but_shows_what_happens_when_it_happens():
+    images = [np.full((48, 64, 3), 90, np.uint8)] * 300
+    images[150:160] = counting(10)
+    clip, times, shown = read(preview_of(encode(images, rate=25)))
+    assert (len(times) < 30, clip.read_until) == (True, pytest.approx(12, abs=0.05))
+    assert shown[times.index(pytest.approx(6.2))].mean() == pytest.approx(images[155].mean(), abs=4)
 
 
 @pytest.mark.parametrize("mirrored", [False, True])
@@ -136,22 +228,15 @@ def _sound():
     return file.getvalue()
 
 
-def _photo():
-    file = io.BytesIO()
-    Image.new("RGB", (64, 64)).save(file, "JPEG")
-    return file.getvalue()
-
-
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
         (b"", "empty"),
         (b"subject,path\n" * 100, "not a video"),
         (_sound(), "not a video"),
-        (_photo(), "not a video"),
         (encode(counting(20))[:2000], "no readable index"),
     ],
-    ids=["empty", "text", "sound", "photo", "mp4 without its index"],
+    ids=["empty", "text", "sound", "mp4 without its index"],
 )
 def test_what_is_no_video_is_refused_with_the_cause(data, cause):
     with pytest.raises(RefusedInputError, match=cause):
@@ -163,7 +248,7 @@ def test_what_is_no_video_is_refused_with_the_cause(data, cause):
 )
 def test_a_video_over_a_limit_is_refused_before_it_is_decoded(limit, cause):
     with pytest.raises(RefusedInputError, match=cause):
-        Clip(io.BytesIO(encode(counting(20))), Limits(**limit))
+        open_recording(io.BytesIO(encode(counting(20))), limits=Limits(**limit))
 
 
 @pytest.mark.parametrize("pixels", [3000, 300])
@@ -194,7 +279,7 @@ def test_a_playlist_opens_neither_a_file_nor_an_address(playlist, name, tmp_path
         for target in ("other.ts", f"http://127.0.0.1:{server.getsockname()[1]}/other.ts"):
             (tmp_path / name).write_text(playlist.format(target=target))
             with (tmp_path / name).open("rb") as file, pytest.raises(RefusedInputError, match="not a video"):
-                Clip(file)
+                open_recording(file)
         with pytest.raises(BlockingIOError):
             server.accept()
 

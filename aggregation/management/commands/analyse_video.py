@@ -14,19 +14,26 @@ from semface_core.errors import RefusedInputError
 from semface_core.saan.aggregator import Aggregator, aggregator_for
 from semface_core.video.leads import find_leads
 from semface_core.video.people import best_frames
+from semface_core.video.shapes import SHAPES, Corrections
 from semface_core.video.sightings import Sighting
 from semface_core.vision.packs import DEFAULT_PACK
 
 
 class Command(SemFaceCommand):
-    help = "Groups the people in a video and prints them as JSON. Nothing of the video is stored."
+    help = "Groups the people in a video or a still and prints them as JSON. Nothing of the video is stored."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("file", type=Path)
         parser.add_argument("--gallery", help="A research gallery in which to look each person up.")
+        parser.add_argument(
+            "--shape", choices=SHAPES, default="", help="The true shape of a squeezed picture."
+        )
+        parser.add_argument(
+            "--deinterlace", action="store_true", help="Even if the file does not ask for it."
+        )
 
     def handle(self, *args: Any, file: Path, gallery: str | None, **options: Any) -> None:
-        from semface_core.video.decoding import Clip
+        from semface_core.video.opening import open_recording
 
         searched = find_gallery(gallery) if gallery else None
         if searched and searched.is_casework:
@@ -37,7 +44,10 @@ class Command(SemFaceCommand):
             raise RefusedInputError(f"There is no file at {file}.")
         pack = searched.pack if searched else DEFAULT_PACK
         aggregator = aggregator_for(pack)
-        with file.open("rb") as stream, Clip(stream) as clip:
+        with (
+            file.open("rb") as stream,
+            open_recording(stream, Corrections(options["shape"], options["deinterlace"])) as clip,
+        ):
             from semface_core.video.analysis import people_in
             from semface_core.vision.embedder import embedder_for
 
@@ -50,6 +60,8 @@ class Command(SemFaceCommand):
             )
         if not aggregator.network:
             self.note(f"No network has been trained for the {pack} pack, so frames are averaged.")
+        if clip.shape != "stored" and not options["shape"]:
+            self.note(f"This size is a recorder's, so the picture was made {clip.shape}. See --shape.")
         if clip.damage:
             self.note(clip.damage)
         results = []
