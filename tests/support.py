@@ -13,6 +13,7 @@ from foundation.jobs.models import Job
 from records.gallery.enrolment import encode_jpeg, enrol
 from records.gallery.models import Gallery
 from records.gallery.sources import Entry
+from tests.keeping import kept
 
 PASSWORD = "correct horse battery"
 REFERENCES, SEARCHABLE = 12, 8
@@ -47,21 +48,24 @@ def faces():
     return [*synthetic.reference_faces(REFERENCES, rng), *synthetic.sample_faces(SEARCHABLE, rng)]
 
 
-@cache
+@kept("synthetic")
+def _photos():
+    return [encode_jpeg(face.image) for face in faces()]
+
+
 def photo(number):
-    return encode_jpeg(faces()[number].image)
+    return _photos()[number]
 
 
-@cache
+@kept("synthetic", "vision")
 def _analysed():
     from semface_core.vision.analysis import analyse_photos
 
-    photos = [photo(number) for number in range(len(faces()))]
-    return dict(zip(photos, analyse_photos(photos), strict=True))
+    return dict(zip(_photos(), analyse_photos(_photos()), strict=True))
 
 
 def enrol_faces(gallery):
-    """Enrols `faces()` as ref-00.. and person-00... The models run on them once per test process."""
+    """Enrols `faces()` as ref-00.. and person-00... The models run on them only once."""
     names = [f"ref-{n:02}" for n in range(REFERENCES)] + [f"person-{n:02}" for n in range(SEARCHABLE)]
     entries = [
         Entry(name, name, "reference" if n < REFERENCES else "search", partial(io.BytesIO, photo(n)), True)

@@ -9,10 +9,9 @@ import subprocess
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
-import platformdirs
 import pytest
 
-from tests import needs, services
+from tests import keeping, needs, services
 from tests.installation import Installation
 
 pytestmark = pytest.mark.services
@@ -33,7 +32,7 @@ def released(folder, kept, **settings):
 def kept():
     """The release's code, home, backup and bundles. They are slow to make, so they outlast the run."""
     name = f"{RELEASE}-{hashlib.sha256(FILL.read_bytes()).hexdigest()[:8]}"
-    folder = platformdirs.user_cache_path("semface-tests") / name
+    folder = keeping.FOLDER / name
     if (folder / "backup" / "SHA256SUMS").exists():
         return folder
     shutil.rmtree(folder, ignore_errors=True)
