@@ -18,7 +18,7 @@ from labelling.training.models import Method, Run
 from records.accounts import audit
 from records.cases.access import require_authority
 from records.gallery.vectors import identity_vectors, subject_features
-from retrieval.interviews.answers import statements
+from retrieval.interviews.answers import testimony
 from retrieval.interviews.references import References
 from retrieval.searches import probes, searches
 from retrieval.searches.ranker import Ranker
@@ -26,8 +26,9 @@ from semface_core.attributes import COLUMN, KEYS
 from semface_core.errors import SemFaceError
 from semface_core.estimation import paper
 from semface_core.saan.aggregator import aggregator_for
-from semface_core.search.interview import choose_form
+from semface_core.search.form import choose_form
 from semface_core.search.probe import TooLittleInformationError
+from semface_core.search.testimony import Comparison
 from semface_core.types import Signatures, SubjectFeatures
 from semface_core.video.leads import find_leads
 from semface_core.vision.packs import identity_model_id, unit
@@ -134,7 +135,7 @@ def _by_signature(lookup: Lookup, faces: Sequence[Face]) -> None:
         _save(lookup)
 
 
-def _predicted_labels(run: Run, features: SubjectFeatures) -> list[probes.Statement]:
+def _predicted_labels(run: Run, features: SubjectFeatures) -> list[Comparison]:
     """The paper's automatic probe: the regressors answer the ten-face form in a witness's place."""
     keys, references = run.gallery.attribute_keys, References(run.gallery)
     rows = choose_form(references.signatures, references.noise, [COLUMN[key] for key in keys])
@@ -145,7 +146,7 @@ def _predicted_labels(run: Run, features: SubjectFeatures) -> list[probes.Statem
 
 def _by_description(lookup: Lookup, progress: Progress) -> None:
     assert lookup.interview
-    probe = probes.of_witnesses([(str(lookup.interview.witness), statements(lookup.interview))])
+    probe = probes.of_witnesses([testimony(lookup.interview)])
     ranker = Ranker.current(lookup.gallery, lookup.method)
     lookup.snapshot, lookup.parameters = ranker.snapshot, ranker.parameters
     candidates, people, rated = list(lookup.video.people.filter(flaw="")), [], []

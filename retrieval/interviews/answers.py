@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 
 from retrieval.interviews.errors import InterviewError
 from retrieval.interviews.models import Answer, Interview
-from retrieval.searches.probes import Statement
+from semface_core.search.testimony import Comparison, Testimony
 
 SIGN: dict[str, int] = {Answer.Value.MORE: 1, Answer.Value.LESS: -1, Answer.Value.UNSURE: 0}
 
@@ -35,7 +35,7 @@ class CurrentAnswers:
         answers.values = {at: value for at, value in answers.values.items() if at[0] not in answers.skipped}
         return answers
 
-    def statements(self, subjects: dict[int, int]) -> list[Statement]:
+    def statements(self, subjects: dict[int, int]) -> list[Comparison]:
         """The answers about these faces, given as subject ids by face number."""
         return [
             (attribute, subjects[face], SIGN[value])
@@ -49,7 +49,7 @@ def subjects_by_face(interview: Interview) -> dict[int, int]:
     return dict(interview.faces.exclude(subject=None).values_list("number", "subject"))
 
 
-def statements(interview: Interview) -> list[Statement]:
+def statements(interview: Interview) -> list[Comparison]:
     """The probe of a sealed interview. Every ranking starts here, so none exists before the seal."""
     if not interview.is_sealed:
         raise InterviewError(
@@ -60,3 +60,7 @@ def statements(interview: Interview) -> list[Statement]:
             _("The witness of %(interview)s has been erased or restricted.") % {"interview": interview}
         )
     return CurrentAnswers.of(interview).statements(subjects_by_face(interview))
+
+
+def testimony(interview: Interview) -> Testimony:
+    return Testimony(interview.witness.pseudonym, comparisons=statements(interview))

@@ -13,8 +13,10 @@ from retrieval.interviews.errors import InterviewError
 from retrieval.interviews.models import Interview, ReferenceFace
 from retrieval.interviews.planning import lock, require_unfinished
 from retrieval.interviews.references import References
-from semface_core.attributes import COLUMN, KEYS
-from semface_core.search.interview import FORM_FACES, MOST_QUESTIONS, ShortInterview, choose_form
+from semface_core.attributes import COLUMN
+from semface_core.search.form import FORM_FACES, choose_form
+from semface_core.search.interview import MOST_QUESTIONS
+from semface_core.search.testimony import Testimony
 
 FEWEST_QUESTIONS = 20
 """Even where today's ratings could make little of them: ratings improve later, and a memory does not."""
@@ -94,12 +96,12 @@ def _next_of_short_interview(interview: Interview, answers: CurrentAnswers) -> t
     references = References(interview.gallery)
     if not references.subject_ids:
         return None
-    columns = [COLUMN[key] for key in interview.attributes if key not in answers.skipped]
-    chooser = ShortInterview(references.signatures, references.population, references.noise, columns)
-    for triple in references.triples(answers.statements(subjects_by_face(interview))):
-        chooser.record(*triple)
-    question = chooser.best_question() if len(answers.values) < FEWEST_QUESTIONS else chooser.next_question()
-    return (KEYS[question.attribute], references.subject_ids[question.reference]) if question else None
+    question = references.interviewer.next_question(
+        Testimony(comparisons=answers.statements(subjects_by_face(interview))),
+        [key for key in interview.attributes if key not in answers.skipped],
+        may_end=len(answers.values) >= FEWEST_QUESTIONS,
+    )
+    return (question.attribute, question.reference) if question else None
 
 
 def _show(interview: Interview, answers: CurrentAnswers, attribute: str, subject_id: int) -> Question:

@@ -9,13 +9,13 @@ from django.utils.translation import gettext as _
 from labelling.training.models import Method
 from records.accounts.models import User
 from records.cases import cases
-from retrieval.interviews.answers import statements
+from retrieval.interviews.answers import testimony
 from retrieval.interviews.errors import InterviewError
 from retrieval.interviews.models import Interview
 from retrieval.interviews.planning import lock
 from retrieval.searches.models import Search
 from retrieval.searches.ranker import Ranker
-from retrieval.searches.searches import Origin, search_by_answers
+from retrieval.searches.searches import Origin, search_by_testimony
 
 MOST_COMPANIONS = 20
 
@@ -53,7 +53,7 @@ def rank(
         for interview in interviews:
             # Erasure finds searches through their interviews, so it must not run between these steps.
             lock(interview)
-        witnesses = [(interview.witness.pseudonym, statements(interview)) for interview in interviews]
+        witnesses = [testimony(interview) for interview in interviews]
         origin = Origin(
             first.gallery,
             by,
@@ -65,6 +65,6 @@ def rank(
             case=first.case,
             reason=reason,
         )
-        search = search_by_answers(origin, witnesses, method)
+        search = search_by_testimony(origin, witnesses, method)
         search.interviews.add(*interviews)
     return search

@@ -7,9 +7,9 @@ from django.utils.translation import gettext as _
 from foundation.ui.wording import WORDING, Wording
 from retrieval.interviews.answers import CurrentAnswers, subjects_by_face
 from retrieval.interviews.models import Answer, Interview
-from retrieval.searches import probes
 from retrieval.searches.ranker import Ranker
 from semface_core.attributes import KEYS
+from semface_core.search.testimony import Testimony
 
 # In standard deviations between people.
 SLIGHT, CLEAR = 0.3, 0.8
@@ -29,7 +29,7 @@ def read_back(interview: Interview, answers: CurrentAnswers) -> list[Line]:
     said |= {at[0]: _("Answered") for at, value in answers.values.items() if value != Answer.Value.UNSURE}
     said |= dict.fromkeys(answers.skipped, _("Skipped"))
     if statements := answers.statements(subjects_by_face(interview)):
-        (found,) = Ranker.current(interview.gallery).witnesses(probes.of_witnesses([("", statements)]))
+        found = Ranker.current(interview.gallery).weigher.memory(Testimony(comparisons=statements))
         estimates = zip(KEYS, found.estimate().mean[0], found.described, strict=True)
         said |= {key: _words(WORDING[key], value) for key, value, described in estimates if described}
     return [

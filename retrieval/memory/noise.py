@@ -5,15 +5,17 @@ from typing import TypedDict
 from django.utils.translation import gettext as _
 
 from labelling.training import snapshots
+from labelling.training.models import Method
 from records.accounts.models import User
-from retrieval.interviews.answers import statements
+from retrieval.interviews.answers import testimony
 from retrieval.interviews.models import Interview
 from retrieval.memory.models import MemoryStudy
-from retrieval.searches import probes
 from retrieval.searches.noise import adopt_noise, adopted, default_noise
+from retrieval.searches.ranker import Ranker
 from semface_core.attributes import KEYS
 from semface_core.errors import SemFaceError
 from semface_core.search import calibration
+from semface_core.search.testimony import as_probe
 
 FEWEST_WITNESSES = 10
 
@@ -28,17 +30,17 @@ class AttributeNoise(TypedDict):
 def estimate(study: MemoryStudy) -> dict[str, AttributeNoise]:
     """By attribute, where enough participants described it. Trials with an absent target count too."""
     snapshot = snapshots.published(study.gallery)
-    ratings = snapshots.load(snapshot)
+    ranker = Ranker(snapshot, Method.BAYES)
     sealed = study.trials.usable().filter(interview__state=Interview.State.SEALED)
     trials = [
         calibration.Trial(
-            *probes.as_arrays(statements(trial.interview), ratings), ratings.of([trial.target_id])
+            *as_probe(testimony(trial.interview), ranker.index.faces), ranker.ratings.of([trial.target_id])
         )
         for trial in sealed.select_related("interview__witness").iterator()
         if trial.interview
     ]
     # The prior is the default, never levels adopted before: those may have come from these same trials.
-    found = calibration.estimate_noise(trials, default_noise(snapshot.run))
+    found = calibration.estimate_noise(trials, default_noise(snapshot.run), ranker.weigher.model.unit)
     return {
         key: AttributeNoise(
             witnesses=int(found.trials[column]),

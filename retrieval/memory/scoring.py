@@ -4,7 +4,7 @@ import numpy as np
 
 from labelling.training import snapshots
 from labelling.training.models import Method, Snapshot
-from retrieval.interviews.answers import statements
+from retrieval.interviews.answers import testimony
 from retrieval.memory.models import Outcome, Trial
 from retrieval.searches import probes
 from retrieval.searches.ranker import Ranked, Ranker
@@ -50,5 +50,5 @@ def leaders(trial: Trial) -> list[int]:
 
 def _rank(trial: Trial, ranker: Ranker) -> Ranked:
     assert trial.interview
-    probe = probes.of_witnesses([(trial.witness.pseudonym, statements(trial.interview))])
+    probe = probes.of_witnesses([testimony(trial.interview)])
     return ranker.rank(probe, None, without=[] if trial.target_present else [trial.target_id])

@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from typing import Any
 
 from django.db.models import QuerySet
@@ -20,10 +21,12 @@ from retrieval.searches import noise, searches, serializers
 from retrieval.searches.access import SEARCHERS, candidates_of, get_search, shown_candidates, visible_searches
 from retrieval.searches.explanation import Explanation
 from retrieval.searches.models import Search
-from retrieval.searches.probes import ANSWERS, Testimony
+from retrieval.searches.probes import ANSWERS
 from retrieval.searches.replay import replay
 from semface_core.attributes import KEYS
 from semface_core.errors import RefusedInputError
+from semface_core.search.evidence import Reason
+from semface_core.search.testimony import Screen, Testimony, descriptor
 
 
 class SearchList(generics.ListAPIView):
@@ -44,9 +47,9 @@ class NewSearch(APIView):
         gallery = searches.require_research(get_gallery(request, gallery_id, *SEARCHERS))
         given = validated(serializers.NewSearchSerializer, request)
         witnesses = [_testimony(*each) for each in enumerate(given["witnesses"], start=1)]
-        _require_references(gallery, {face for _label, answers in witnesses for _key, face, _ in answers})
+        _require_references(gallery, {face for witness in witnesses for face in witness.reference_ids})
         origin = searches.Origin(gallery, staff(request), "api", _("Answers sent to the API"))
-        search = searches.search_by_answers(origin, witnesses, given["method"])
+        search = searches.search_by_testimony(origin, witnesses, given["method"])
         return Response(serializers.SearchResultSerializer(search).data, status.HTTP_201_CREATED)
 
 
@@ -54,7 +57,12 @@ def _testimony(number: int, witness: dict[str, Any]) -> Testimony:
     """A later answer to the same question corrects the earlier one, as in an interview."""
     standing = {(each["attribute"], each["reference"]): each["answer"] for each in witness["answers"]}
     label = witness["name"] or _("Witness %(number)s") % {"number": number}
-    return label, [(key, face, ANSWERS[answer]) for (key, face), answer in standing.items()]
+    return Testimony(
+        label,
+        descriptors={key: descriptor(key, answer) for key, answer in witness["descriptors"].items()},
+        screens=[Screen(tuple(each["shown"]), tuple(each["picked"])) for each in witness["screens"]],
+        comparisons=[(key, face, ANSWERS[answer]) for (key, face), answer in standing.items()],
+    )
 
 
 def _require_references(gallery: Gallery, subject_ids: set[int]) -> None:
@@ -81,19 +89,21 @@ class CandidateDetail(APIView):
         """How one candidate fits the description, and where its witnesses disagree."""
         search = get_search(request, search_id, "search.viewed", rank=rank)
         found = get_object_or_404(candidates_of(search), rank=rank, subject__is_restricted=False)
-        fit: dict[str, Any] = {
-            "lead": shown_candidates(search, [found])[0],
-            "attributes": [],
-            "disagreements": [],
-        }
+        fit: dict[str, Any] = {"lead": shown_candidates(search, [found])[0]}
+        fit |= {part: [] for part in ("attributes", "reasons", "agreement_of_witnesses", "disagreements")}
         if explanation := Explanation.of(search):
             mean, sd = explanation.description.mean[0], explanation.description.sd[0]
-            agreement = explanation.agreement([found.subject_id])[0]
-            fit["disagreements"] = explanation.disputes
-            fit["attributes"] = [
-                {"attribute": KEYS[at], "described": mean[at], "described_sd": sd[at], "agreement": value}
-                for at, value in zip(explanation.columns, agreement, strict=True)
-            ]
+            terms = dict(zip(explanation.reasons, explanation.terms([found.subject_id])[0], strict=True))
+            fit |= {
+                "reasons": [asdict(reason) | {"agreement": term} for reason, term in terms.items()],
+                "agreement_of_witnesses": explanation.agreement_of_witnesses,
+                "disagreements": explanation.disputes,
+                "attributes": [
+                    {"attribute": KEYS[at], "described": mean[at], "described_sd": sd[at]}
+                    | {"agreement": terms[Reason("attribute", KEYS[at])]}
+                    for at in explanation.columns
+                ],
+            }
         return Response(serializers.CandidateFitSerializer(fit).data)
 
 

@@ -8,7 +8,6 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
 from foundation.ui.charts import Mark, bar_chart, row_chart
-from foundation.ui.wording import Wording
 from retrieval.searches.explanation import Explanation
 from semface_core.types import Floats, Signatures
 
@@ -34,30 +33,30 @@ def comparison_chart(explanation: Explanation, subject_id: int) -> SafeString:
 
 
 def agreement_chart(explanation: Explanation, subject_id: int) -> SafeString:
-    values = explanation.agreement([subject_id])[0]
+    values = explanation.terms([subject_id])[0]
     reach = max(FULL_BAR, float(np.ceil(np.abs(values).max(initial=0))))
     return bar_chart(
-        _("What each attribute adds to the score"),
-        zip((attribute.name for attribute in explanation.attributes), values.tolist(), strict=True),
+        _("What speaks for and against this face"),
+        zip(explanation.reason_names, values.tolist(), strict=True),
         value_range=(-reach, reach),
         value_format="{:+z.1f}",
         x_label=_("Left: against this face. Right: for it."),
     )
 
 
-def strip(attributes: Sequence[Wording], values: Floats) -> dict[str, Any]:
-    """A candidate's agreement in brief: a bar per attribute, and the ones that weigh most, by name."""
+def strip(names: Sequence[str], values: Floats) -> dict[str, Any]:
+    """A candidate's agreement in brief: a bar per reason, and the ones that weigh most, by name."""
     heights = (np.clip(np.abs(values) / FULL_BAR, 0.04, 1) * 10).round(1).tolist()
     order = np.argsort(-values)
     return {
         "width": 10 * len(values),
         "bars": [
-            {"name": attribute.name, "x": 10 * place, "y": 10 - height if value > 0 else 10, "height": height}
+            {"name": name, "x": 10 * place, "y": 10 - height if value > 0 else 10, "height": height}
             | {"fits": value > 0}
-            for place, (attribute, value, height) in enumerate(zip(attributes, values, heights, strict=True))
+            for place, (name, value, height) in enumerate(zip(names, values, heights, strict=True))
         ],
-        "fits": [attributes[place].name for place in order[:3] if values[place] > WORTH_NAMING],
-        "differs": [attributes[place].name for place in order[::-1][:3] if values[place] < -WORTH_NAMING],
+        "fits": [names[place] for place in order[:3] if values[place] > WORTH_NAMING],
+        "differs": [names[place] for place in order[::-1][:3] if values[place] < -WORTH_NAMING],
     }
 
 

@@ -1,23 +1,30 @@
 """What `rank` and `replay_interviews` share."""
 
 from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from foundation.commands import SemFaceCommand
-from foundation.tables import write_csv
+from foundation.tables import read_file, write_csv
 from records.accounts import audit
 from records.gallery.galleries import find_gallery
 from records.gallery.models import Gallery, Subject
 from records.gallery.vectors import batches
-from retrieval.searches import probes
-from retrieval.searches.probes import Testimony
+from retrieval.searches import files, probes
 from retrieval.searches.ranker import Ranker
 from retrieval.searches.searches import rank_those_in_use, require_research
 from semface_core.errors import SemFaceError
 from semface_core.search.probe import TooLittleInformationError
+from semface_core.search.testimony import Testimony
 
 DEFAULT_TOP = 1000
+PARTS: dict[str, tuple[str, Callable[[bytes, Gallery], dict[str, Any]]]] = {
+    "answers": ("comparisons", files.read_answers),
+    "descriptors": ("descriptors", files.read_descriptors),
+    "picks": ("screens", files.read_picks),
+}
+"""By option: the part of a testimony that its file holds, and the file's reader."""
 
 
 def positive(text: str) -> int:
@@ -34,6 +41,19 @@ class RankingCommand(SemFaceCommand):
         parser.add_argument(
             "--top", type=positive, default=DEFAULT_TOP, help=f"Rows per witness. Default: {DEFAULT_TOP}."
         )
+        parser.add_argument("--descriptors", help="A table with the columns witness, attribute, rating.")
+        parser.add_argument("--picks", help="A table with the columns witness, screen, reference, pick.")
+
+    def read_witnesses(self, gallery: Gallery, options: dict[str, Any]) -> dict[str, Testimony]:
+        """By name, all that the files hold on each witness."""
+        witnesses: dict[str, Testimony] = {}
+        for option, (part, read) in PARTS.items():
+            if path := options.get(option):
+                data = read_file(path)
+                with files.at(path):
+                    for name, given in read(data, gallery).items():
+                        witnesses[name] = replace(witnesses.get(name, Testimony(name)), **{part: given})
+        return witnesses
 
     def research_gallery(self, name: str) -> Gallery:
         return require_research(find_gallery(name))
@@ -44,9 +64,9 @@ class RankingCommand(SemFaceCommand):
         names: dict[int, str] = {}
 
         def rows() -> Iterator[tuple[Any, ...]]:
-            for done, (witness, statements) in enumerate(witnesses):
+            for done, testimony in enumerate(witnesses):
                 self.progress(done, count, "Ranking")
-                probe = probes.of_witnesses([(witness, statements)])
+                witness, probe = testimony.label, probes.of_witnesses([testimony])
                 try:
                     ranked, _left_out = rank_those_in_use(ranker, probe, top, outlook=False)
                 except TooLittleInformationError as error:

@@ -3,21 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
+from django.utils.translation import gettext as _
 
 from foundation.ui.wording import WORDING, Wording
 from labelling.training.models import Method
+from retrieval.searches import probes
 from retrieval.searches.models import Search
 from retrieval.searches.ranker import Ranker
-from semface_core.attributes import KEYS
-from semface_core.search import evidence, paper
-from semface_core.search.index import filled
-from semface_core.search.likelihood import Likelihood
+from semface_core.attributes import COLUMN, KEYS
+from semface_core.search import agreement, memory, paper
+from semface_core.search.bayes import is_guessing
+from semface_core.search.evidence import Evidence, Reason, Together
+from semface_core.search.probe import TooLittleInformationError
 from semface_core.types import Floats, Ints, Signatures
 
 WORDINGS = [WORDING[key] for key in KEYS]
-LIKELY = 0.8
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,13 @@ class Dispute:
     """The labels of the two witnesses."""
 
 
+@dataclass(frozen=True)
+class Pair:
+    first: str
+    second: str
+    verdict: agreement.Verdict
+
+
 class Explanation:
     """Of a ranked search by attributes. The description is on the `bayes` scale under either method."""
 
@@ -36,21 +46,41 @@ class Explanation:
         self._probe = search.probe
         self._ranker = Ranker(search.snapshot, search.method, search.parameters)
         self._bayes = self._ranker if search.method == Method.BAYES else Ranker(search.snapshot, Method.BAYES)
-        self.labels = [witness["label"] for witness in search.probe.get("witnesses", [])]
-        self.witnesses = self._bayes.witnesses(search.probe)
-        self._evidence = evidence.combine(self.witnesses)
+        self.testimonies = probes.witnesses(search.probe)
+        self.labels = [testimony.label for testimony in self.testimonies]
+        self.witnesses = self._bayes.memories(search.probe)
 
     @classmethod
     def of(cls, search: Search) -> "Explanation | None":
         return cls(search) if search.snapshot_id and search.outcome == Search.Outcome.RANKED else None
 
     @cached_property
+    def reasons(self) -> Sequence[Reason]:
+        """All that the ranking used."""
+        if self._ranker.method == Method.BAYES:
+            return self._evidence.reasons
+        columns = paper.shared_columns(self._ranker.elo_probe(self._probe), self._ranker.index)
+        return [Reason("attribute", KEYS[column]) for column in columns]
+
+    @property
+    def reason_names(self) -> list[str]:
+        return [_name(reason) for reason in self.reasons]
+
+    def terms(self, subject_ids: Sequence[int]) -> Floats:
+        """Subjects by `reasons`: above 0 the reason speaks for the subject, below 0 against."""
+        faces = self._ranker.index.faces.of(subject_ids)
+        if self._ranker.method == Method.BAYES or not self.reasons:
+            return self._evidence.terms(faces.filled())[:, : len(self.reasons)]
+        return len(self.columns) * paper.agreement(
+            self._ranker.elo_probe(self._probe), faces.mean, self.columns
+        )
+
+    @cached_property
     def columns(self) -> Ints:
-        """The attributes that the ranking used."""
-        if self._ranker.method == Method.PAPER:
-            return paper.shared_columns(self._ranker.elo_probe(self._probe), self._ranker.index)
-        rated = self._bayes.population.rated
-        return rated[self._evidence.described[rated]]
+        """The attributes among the reasons."""
+        return np.array(
+            [COLUMN[reason.key] for reason in self.reasons if reason.kind == "attribute"], np.intp
+        )
 
     @property
     def attributes(self) -> list[Wording]:
@@ -58,32 +88,36 @@ class Explanation:
 
     @cached_property
     def description(self) -> Signatures:
-        return evidence.describe(self._evidence, self._bayes.population.correlation)
+        sincere = [witness for witness in self.witnesses if not is_guessing(witness)]
+        return memory.combined(sincere or self.witnesses).describe(self._correlation)
 
     @property
     def described_values(self) -> Floats:
         """NaN where nothing was said, so that a picture never suggests a skin tone or age by inference."""
-        return np.where(self._evidence.described, self.description.mean[0], np.nan)
+        return np.where(np.isin(np.arange(len(KEYS)), self.columns), self.description.mean[0], np.nan)
 
     def ratings(self, subject_ids: Sequence[int]) -> Signatures:
         return self._bayes.ratings.of(subject_ids)
 
-    def agreement(self, subject_ids: Sequence[int]) -> Floats:
-        """Subjects by `columns`: above 0 the attribute speaks for the subject, below 0 against."""
-        if not len(self.columns):
-            return np.empty((len(subject_ids), 0))
-        faces = self._ranker.ratings.of(subject_ids)
-        if self._ranker.method == Method.PAPER:
-            terms = paper.agreement(self._ranker.elo_probe(self._probe), faces.mean, self.columns)
-            return terms * len(self.columns)
-        known = filled(Signatures(faces.mean[:, self.columns], faces.sd[:, self.columns]))
-        return Likelihood(self._evidence, self._bayes.population).agreement(known)
+    @property
+    def agreement_of_witnesses(self) -> list[Pair]:
+        return [Pair(*labels, found.verdict) for labels, found in self._agreements]
 
-    @cached_property
+    @property
     def disputes(self) -> list[Dispute]:
         return [
-            Dispute(WORDINGS[found.attribute], self.labels[found.higher], self.labels[found.lower])
-            for found in evidence.disagreements(self.witnesses)
+            Dispute(WORDINGS[column], *(labels if gap > 0 else labels[::-1]))
+            for labels, found in self._agreements
+            for column, gap in found.gaps.items()
+        ]
+
+    @property
+    def guessers(self) -> list[str]:
+        """The witnesses whom the ranking left out."""
+        if self._ranker.parameters["algorithm"] == 1:
+            return []
+        return [
+            label for label, witness in zip(self.labels, self.witnesses, strict=False) if is_guessing(witness)
         ]
 
     @cached_property
@@ -94,5 +128,29 @@ class Explanation:
         return [
             (label, WORDINGS[column])
             for label, witness in zip(self.labels, self.witnesses, strict=False)
-            for column in np.flatnonzero(witness.reversed > LIKELY)
+            for column in np.flatnonzero(witness.swapped > 0.5)
+            if not is_guessing(witness)
         ]
+
+    @cached_property
+    def _evidence(self) -> Evidence:
+        try:
+            return self._bayes.evidence(self._probe)
+        except TooLittleInformationError:
+            # The reference faces that the ranking rested on have since been erased.
+            return Together([])
+
+    @property
+    def _correlation(self) -> Floats:
+        return self._bayes.weigher.population.correlation
+
+    @cached_property
+    def _agreements(self) -> list[tuple[tuple[str, str], agreement.Agreement]]:
+        pairs = zip(combinations(self.labels, 2), combinations(self.witnesses, 2), strict=True)
+        return [(labels, agreement.between(*both, self._correlation)) for labels, both in pairs]
+
+
+def _name(reason: Reason) -> str:
+    if reason.kind == "attribute":
+        return str(WORDING[reason.key].name)
+    return _("Likeness to the faces picked") if reason.kind == "likeness" else reason.key

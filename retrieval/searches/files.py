@@ -1,8 +1,7 @@
-"""Witnesses' answers and oracles, read from tables."""
+"""What witnesses gave, and oracles of what they would answer, read from tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -11,32 +10,27 @@ from foundation.tables import as_key, read_table
 from foundation.ui.wording import WORDING
 from records.gallery.galleries import SubjectNames
 from records.gallery.models import Gallery, Subject
-from retrieval.searches.probes import ANSWERS, MOST_ANSWERS, Statement
+from retrieval.searches.probes import ANSWERS, LARGEST_SCREEN, MOST_ANSWERS, MOST_SCREENS
 from semface_core.attributes import COLUMN
 from semface_core.errors import RefusedInputError
-from semface_core.search.probe import UNSURE, WIDTH
+from semface_core.search.interview import Oracle
+from semface_core.search.probe import LESS, MORE, SAME, UNSURE
+from semface_core.search.testimony import Comparison, Screen, descriptor
 from semface_core.types import Ints
 
 MOST_ANSWER_ROWS, MOST_ORACLE_ROWS = 1_000_000, 100_000
-SPELLINGS = ANSWERS | dict.fromkeys(("", "not_sure", "can't_tell", "don't_know"), UNSURE)
+NOT_GIVEN = ("", "unsure", "not_sure", "can't_tell", "don't_know", "didn't_see")
+SPELLINGS = ANSWERS | dict.fromkeys(NOT_GIVEN, UNSURE) | dict.fromkeys(("the_same", "about_the_same"), SAME)
 
 
-@dataclass(frozen=True)
-class Oracle:
-    answers: Ints
-    """Attributes by references."""
-    columns: set[int]
-    """The attributes that the file has a row for."""
-
-
-def read_answers(data: bytes, gallery: Gallery) -> dict[str, list[Statement]]:
+def read_answers(data: bytes, gallery: Gallery) -> dict[str, list[Comparison]]:
     """Each witness's answers, in the file's order. A row that repeats another counts once."""
     table = read_table(data, ("witness", "attribute", "reference", "answer"), max_rows=MOST_ANSWER_ROWS)
     reference_named, attribute_named = _References(gallery).named, cache(_attribute)
     answer_named = cache(_answer)
     witnesses: dict[str, dict[tuple[str, int], int]] = {}
     for number, row in table.records():
-        with _at(f"Row {number}"):
+        with at(f"Row {number}"):
             given = witnesses.setdefault(_witness(row["witness"]), {})
             question = attribute_named(row["attribute"]), reference_named(row["reference"])
             answer = answer_named(row["answer"])
@@ -46,14 +40,67 @@ def read_answers(data: bytes, gallery: Gallery) -> dict[str, list[Statement]]:
                 raise RefusedInputError(f"One witness has more than {MOST_ANSWERS:,} answers.")
     if not witnesses:
         raise RefusedInputError("The file has a header but no answers.")
-    return {name: [(*at, answer) for at, answer in given.items()] for name, given in witnesses.items()}
+    return {name: [(*asked, answer) for asked, answer in given.items()] for name, given in witnesses.items()}
 
 
-def read_oracles(data: bytes, gallery: Gallery) -> tuple[list[int], dict[str, Oracle]]:
+def read_descriptors(data: bytes, _gallery: Gallery) -> dict[str, dict[str, float | str]]:
+    """Each witness's plain answers. One that is empty, or "didn't see", is left out."""
+    table = read_table(data, ("witness", "attribute", "rating"), max_rows=MOST_ANSWER_ROWS)
+    witnesses: dict[str, dict[str, float | str]] = {}
+    attribute_named = cache(_attribute)
+    for number, row in table.records():
+        with at(f"Row {number}"):
+            given, key = witnesses.setdefault(_witness(row["witness"]), {}), attribute_named(row["attribute"])
+            if (word := _word(row["rating"])) in NOT_GIVEN:
+                continue
+            rating = descriptor(key, word if (value := _number(row["rating"])) is None else value)
+            if given.setdefault(key, rating) != rating:
+                raise RefusedInputError("An earlier row gives another rating for this witness and attribute.")
+    if not witnesses:
+        raise RefusedInputError("The file has a header but no ratings.")
+    return witnesses
+
+
+def read_picks(data: bytes, gallery: Gallery) -> dict[str, list[Screen]]:
+    """Each witness's screens. A row is a face that was shown, and its place if it was picked."""
+    table = read_table(data, ("witness", "screen", "reference", "pick"), max_rows=MOST_ANSWER_ROWS)
+    references = _References(gallery)
+    witnesses: dict[str, dict[str | float, dict[int, float]]] = {}
+    for number, row in table.records():
+        with at(f"Row {number}"):
+            screens = witnesses.setdefault(_witness(row["witness"]), {})
+            places = screens.setdefault(_number(row["screen"]) or row["screen"], {})
+            face, place = references.named(row["reference"]), _place(row["pick"])
+            if place and face not in places and place in places.values():
+                raise RefusedInputError(
+                    f"An earlier row gives pick {place:g} of this screen to another face."
+                )
+            if places.setdefault(face, place) != place:
+                raise RefusedInputError("An earlier row gives this face another pick on the same screen.")
+            if len(screens) > MOST_SCREENS or len(places) > LARGEST_SCREEN:
+                raise RefusedInputError(
+                    f"A witness may have {MOST_SCREENS} screens, of {LARGEST_SCREEN} faces at most."
+                )
+    if not witnesses:
+        raise RefusedInputError("The file has a header but no picks.")
+    return {
+        name: [_screen(name, places) for places in screens.values()] for name, screens in witnesses.items()
+    }
+
+
+def _screen(witness: str, places: dict[int, float]) -> Screen:
+    if all(places.values()):
+        raise RefusedInputError(
+            f"{witness} picked every face of a screen. List those passed over too, with no pick."
+        )
+    return Screen(tuple(sorted(places)), tuple(sorted(filter(places.get, places), key=places.__getitem__)))
+
+
+def read_oracles(data: bytes, gallery: Gallery) -> tuple[list[int], Mapping[str, Oracle]]:
     """The references' subject ids, ascending, and what each witness would say of them."""
     table = read_table(data, ("witness", "attribute"), max_rows=MOST_ORACLE_ROWS)
     references = _References(gallery)
-    with _at("In the header, where each further column names a reference face"):
+    with at("In the header, where each further column names a reference face"):
         places = {
             references.named(heading): place
             for place, (heading, column) in enumerate(zip(table.headings, table.columns, strict=True))
@@ -63,18 +110,13 @@ def read_oracles(data: bytes, gallery: Gallery) -> tuple[list[int], dict[str, Or
         raise RefusedInputError("The header needs a column for each reference face, and names none.")
     subject_ids, answer_named = sorted(places), cache(_answer)
     witness_at, attribute_at = table.columns.index("witness"), table.columns.index("attribute")
-    oracles: dict[str, Oracle] = {}
+    oracles: dict[str, dict[str, Ints]] = {}
     for number, cells in table.rows:
-        with _at(f"Row {number}"):
-            witness, column = _witness(cells[witness_at]), COLUMN[_attribute(cells[attribute_at])]
-            if witness not in oracles:
-                oracles[witness] = Oracle(np.zeros((WIDTH, len(places)), np.int8), set())
-            oracle = oracles[witness]
-            answers = [answer_named(cells[places[subject_id]]) for subject_id in subject_ids]
-            if column in oracle.columns and oracle.answers[column].tolist() != answers:
+        with at(f"Row {number}"):
+            oracle, key = oracles.setdefault(_witness(cells[witness_at]), {}), _attribute(cells[attribute_at])
+            answers = np.int8([answer_named(cells[places[subject_id]]) for subject_id in subject_ids])
+            if not np.array_equal(oracle.setdefault(key, answers), answers):
                 raise RefusedInputError("An earlier row gives other answers for this witness and attribute.")
-            oracle.answers[column] = answers
-            oracle.columns.add(column)
     if not oracles:
         raise RefusedInputError("The file has a header but no answers.")
     return subject_ids, oracles
@@ -101,7 +143,7 @@ class _References:
 
 
 @contextmanager
-def _at(place: str) -> Iterator[None]:
+def at(place: str) -> Iterator[None]:
     try:
         yield
     except RefusedInputError as error:
@@ -126,10 +168,28 @@ def _attribute(text: str) -> str:
 
 
 def _answer(text: str) -> int:
+    number = _number(text)
+    if number in (MORE, LESS, UNSURE) or _word(text) in SPELLINGS:
+        return SPELLINGS[_word(text)] if number is None else int(number)
+    raise RefusedInputError(f'"{text}" is not an answer. Use more, less, same or unsure (or 1, -1 or 0).')
+
+
+def _place(text: str) -> float:
+    """0 for a face that was not picked."""
+    place = _number(text or "0")
+    if place is None or place < 0 or not place.is_integer():
+        raise RefusedInputError(
+            f'"{text}" is not a pick. Use 1 for the most alike, then 2 and so on, or leave it empty.'
+        )
+    return place
+
+
+def _number(text: str) -> float | None:
     try:
-        answer = float(text.replace("\N{MINUS SIGN}", "-").replace(",", "."))
+        return float(text.replace("\N{MINUS SIGN}", "-").replace(",", "."))
     except ValueError:
-        answer = SPELLINGS.get(as_key(text), np.nan)
-    if answer not in ANSWERS.values():
-        raise RefusedInputError(f'"{text}" is not an answer. Use more, less or unsure (or 1, -1 or 0).')
-    return int(answer)
+        return None
+
+
+def _word(text: str) -> str:
+    return as_key(text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")

@@ -1,11 +1,13 @@
 """Ranking a snapshot by a probe. Nothing here writes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from django.utils.translation import gettext as _
+from numpy.typing import NDArray
 
 from foundation.caches import personal_cache
 from labelling.training import snapshots
@@ -15,15 +17,18 @@ from retrieval.searches import probes
 from retrieval.searches.noise import noise_in_force
 from retrieval.searches.probes import StoredProbe
 from semface_core.errors import SemFaceError
-from semface_core.search import bayes, evidence, leads, paper
+from semface_core.search import bayes, first_scoring, leads, memory, model, paper
+from semface_core.search.evidence import Evidence, Together
+from semface_core.search.faces import Faces
 from semface_core.search.index import SearchIndex
-from semface_core.search.likelihood import Likelihood
+from semface_core.search.interview import Interviewer
 from semface_core.search.probe import Noise
-from semface_core.search.ranking import Ranking
+from semface_core.search.ranking import Ranking, best
+from semface_core.search.testimony import as_probe
 from semface_core.types import Floats, Ints, Signatures
 
-ALGORITHM = 1
-"""Rises whenever the same pinned inputs would give other scores."""
+ALGORITHMS = {Method.BAYES: 2, Method.PAPER: 1}
+"""One rises whenever the same pinned inputs would give other scores, and the scoring before it is kept."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,9 @@ class Ranked:
     scores: Floats
     gallery_size: int
     outlook: leads.Outlook | None = None
+
+    def first(self, count: int) -> "Ranked":
+        return replace(self, subject_ids=self.subject_ids[:count], scores=self.scores[:count])
 
 
 class Ranker:
@@ -42,12 +50,6 @@ class Ranker:
         self.ratings = snapshots.load(snapshot, method)
         self.index = _index(self.ratings)
         self.parameters = parameters or self._current_parameters()
-        self.population, self.noise = self.index.population, Noise.of_model()
-        if self.method == Method.BAYES:
-            sd, correlation = np.array(self.parameters["sd"]), np.array(self.parameters["error_correlation"])
-            self.population = replace(self.population, sd=sd, error_correlation=correlation)
-            noise = self.parameters["noise"]
-            self.noise = Noise(**noise | {key: np.array(noise[key]) for key in ("answer", "memory")})
 
     @classmethod
     def current(cls, gallery: Gallery, method: str = Method.BAYES) -> "Ranker":
@@ -57,71 +59,102 @@ class Ranker:
         return cls(snapshot, method)
 
     def rank(
-        self, probe: StoredProbe, top: int | None, *, without: Collection[int] = (), outlook: bool = True
+        self,
+        probe: StoredProbe,
+        top: int | None,
+        *,
+        without: Collection[int] = (),
+        among: NDArray[np.bool_] | None = None,
+        further: Sequence[Evidence] = (),
+        outlook: bool = True,
     ) -> Ranked:
-        """The best `top` subjects, or all. Raises TooLittleInformationError with the reason."""
+        """The best `top` subjects, or all. Raises TooLittleInformationError with the reason.
+
+        `among` marks which `ratings.subject_ids` may be listed. `further` evidence counts under `bayes`.
+        """
+        subject_ids = self.ratings.subject_ids
+        listable = self.ratings.searchable & (True if among is None else among)
         left_out = np.fromiter(without, dtype=np.int64)
-        size = len(self.index) - int(self.ratings.contains(left_out).sum())
-        if size <= 0:
+        listable[np.searchsorted(subject_ids, left_out[self.ratings.contains(left_out)])] = False
+        if not listable.any():
             raise SemFaceError(_("The gallery has no searchable faces yet."))
-        # The outlook is surer for having every score, and a small gallery is scored whole anyway.
-        whole = top is None or len(self.index) < bayes.SCORE_ALL_BELOW
-        wanted = None if whole else max(top or 0, leads.ANCHOR + 1) + len(left_out)
-        ranking, likelihood = self._rank(probe, self.index, wanted)
-        subject_ids = self.ratings.subject_ids[ranking.rows]
-        kept = ~np.isin(subject_ids, left_out)
-        subject_ids, scores = subject_ids[kept], ranking.scores[kept]
-        if not (outlook and likelihood and "witnesses" in probe):
-            return Ranked(subject_ids[:top], scores[:top], size)
-        return Ranked(subject_ids[:top], scores[:top], size, leads.outlook(likelihood, scores, size))
+        scores = self._score(probe, self.index, further)[listable]
+        order = best(scores, top or len(scores))
+        has_outlook = outlook and self.method == Method.BAYES and "witnesses" in probe
+        found = leads.outlook(scores) if has_outlook else None
+        return Ranked(subject_ids[np.flatnonzero(listable)[order]], scores[order], len(scores), found)
 
-    def rank_faces(self, probe: StoredProbe, faces: Signatures) -> Ranking:
+    def rank_faces(self, probe: StoredProbe, faces: Signatures, look: Floats | None = None) -> Ranking:
         """Faces outside the gallery, such as the people in a clip, rated by the same run and method."""
-        return self._rank(probe, SearchIndex(faces), None)[0]
+        index = SearchIndex(Faces.numbered(faces, look))
+        return index.ranking(self._score(probe, index))
 
-    def witnesses(self, probe: StoredProbe) -> list[evidence.Evidence]:
-        """Under `bayes`: the evidence of each witness, or of an automatic probe."""
+    @cached_property
+    def weigher(self) -> bayes.Weigher:
+        """Under `bayes`."""
+        pinned, noise = self.parameters, self.parameters["noise"]
+        sd, correlation = np.array(pinned["sd"]), np.array(pinned["error_correlation"])
+        return bayes.Weigher(
+            self.index.faces,
+            replace(self.index.population, sd=sd, error_correlation=correlation),
+            Noise(**noise | {key: np.array(noise[key]) for key in ("answer", "memory")}),
+            model.WitnessModel.from_json(pinned["witness"]) if "witness" in pinned else model.shipped(),
+        )
+
+    def interviewer(self, reference_ids: Sequence[int]) -> Interviewer:
+        return Interviewer(self.weigher, self.index.faces.of(reference_ids))
+
+    def memories(self, probe: StoredProbe) -> list[memory.Memory]:
+        """Under `bayes`: of each witness, or of an automatic probe."""
         if "signature" in probe:
-            return [evidence.from_signature(probes.signature(probe), self.noise)]
-        return [
-            evidence.from_answers(*probes.as_arrays(witness["answers"], self.ratings), self.noise)
-            for witness in probe["witnesses"]
-        ]
+            return [memory.of_signature(probes.signature(probe))]
+        return [self.weigher.memory(witness) for witness in probes.witnesses(probe)]
 
-    def likelihood(self, probe: StoredProbe) -> Likelihood:
-        return bayes.likelihood_of(evidence.combine(self.witnesses(probe)), self.index, self.population)
+    def evidence(self, probe: StoredProbe) -> Evidence:
+        """Under `bayes`."""
+        if self.parameters["algorithm"] == 1:
+            return self._first_scoring(probe)
+        if "signature" in probe:
+            return bayes.require_enough(self.weigher.recall(*self.memories(probe)))
+        return self.weigher.evidence(probes.witnesses(probe))
 
     def elo_probe(self, probe: StoredProbe) -> Floats:
         """Under `paper`: the mean of the witnesses' Elo probes."""
-        each = [
-            paper.elo_probe(*probes.as_arrays(witness["answers"], self.ratings))
-            for witness in probe["witnesses"]
-        ]
+        each = [paper.elo_probe(*as_probe(witness, self.index.faces)) for witness in probes.witnesses(probe)]
         return np.ma.masked_invalid(each).mean(axis=0).filled(np.nan)
 
-    def _rank(
-        self, probe: StoredProbe, index: SearchIndex, top: int | None
-    ) -> tuple[Ranking, Likelihood | None]:
+    def _score(self, probe: StoredProbe, index: SearchIndex, further: Sequence[Evidence] = ()) -> Floats:
         if self.method == Method.PAPER:
-            return paper.rank(self.elo_probe(probe), index, top), None
-        likelihood = self.likelihood(probe)
-        return bayes.rank(likelihood, index, top), likelihood
+            return paper.score(self.elo_probe(probe), index)
+        return index.score(Together([self.evidence(probe), *further]))
+
+    def _first_scoring(self, probe: StoredProbe) -> Evidence:
+        noise = self.weigher.noise
+        sources = [
+            first_scoring.from_answers(*as_probe(witness, self.index.faces), noise)
+            for witness in probes.witnesses(probe)
+        ] or [first_scoring.from_signature(probes.signature(probe))]
+        return first_scoring.FirstScoring(sources, self.weigher.population, noise)
 
     def _current_parameters(self) -> dict[str, Any]:
+        version = {"algorithm": ALGORITHMS[self.method]}
         if self.method == Method.PAPER:
-            return {"algorithm": ALGORITHM}
+            return version
         run, population = self.snapshot.run, self.index.population
-        correlation = population.errors_correlated_as(snapshots.model_of(run).get("error_correlation"))
+        trained = snapshots.model_of(run)
         noise = {name: np.round(value, 4).tolist() for name, value in asdict(noise_in_force(run)).items()}
         # The gallery's summary is pinned too, so that erasing one person changes no other's score.
-        return {
-            "algorithm": ALGORITHM,
+        return version | {
             "noise": noise,
             "sd": population.sd.round(3).tolist(),
-            "error_correlation": correlation.round(3).tolist(),
+            "error_correlation": population.errors_correlated_as(trained.get("error_correlation"))
+            .round(3)
+            .tolist(),
+            "witness": model.shipped().on_scale_of(trained).to_json(),
         }
 
 
 @personal_cache(maxsize=4)
 def _index(ratings: snapshots.Ratings) -> SearchIndex:
-    return SearchIndex(ratings.signatures, np.flatnonzero(ratings.searchable))
+    faces = Faces(ratings.subject_ids, ratings.signatures.mean, ratings.signatures.sd)
+    return SearchIndex(faces, np.flatnonzero(ratings.searchable))

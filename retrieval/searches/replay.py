@@ -14,13 +14,15 @@ from records.gallery.models import Embedding, Subject
 from records.gallery.vectors import BATCH
 from retrieval.searches import probes
 from retrieval.searches.models import Search
-from retrieval.searches.ranker import ALGORITHM, Ranker
+from retrieval.searches.ranker import Ranker
 from semface_core.errors import SemFaceError
 from semface_core.search.probe import TooLittleInformationError
 from semface_core.vision.packs import similarity
 
 TOLERANCE = 1e-3
 """Single-precision sums differ a little between processors."""
+TIES = 100
+"""A replay looks this far past the end of the stored list."""
 
 Place = tuple[int, int, float]
 """Rank, subject id and score."""
@@ -71,18 +73,17 @@ def replay_record(record: dict[str, Any]) -> Replay:
             erased,
         )
         gaps.append(message % {"count": erased})
-    if record["parameters"]["algorithm"] != ALGORITHM:
-        gaps.append(_("The search was made by another version of the ranking."))
 
     left_out = record["parameters"]["left_out"]
     try:
-        ranked = ranker.rank(record["probe"], max(len(stored), 1), without=left_out, outlook=False)
+        ranked = ranker.rank(record["probe"], len(stored) + TIES, without=left_out, outlook=False)
     except TooLittleInformationError:
         return Replay(record["outcome"] == Search.Outcome.TOO_LITTLE, gaps, [])
     except SemFaceError as error:
         return Replay(False, [*gaps, str(error)], [])
-    ranking = list(zip(ranked.subject_ids.tolist(), ranked.scores.tolist(), strict=True))[: len(stored)]
-    return Replay(record["outcome"] == Search.Outcome.RANKED and _agree(stored, ranking), gaps, ranking)
+    ranking = list(zip(ranked.subject_ids.tolist(), ranked.scores.tolist(), strict=True))
+    same = record["outcome"] == Search.Outcome.RANKED and _agree(stored, ranking[: len(stored)], ranking)
+    return Replay(same, gaps, ranking[: len(stored)])
 
 
 def _replay_identity(record: dict[str, Any]) -> Replay:
@@ -119,7 +120,7 @@ def _replay_identity(record: dict[str, Any]) -> Replay:
     ranking = sorted(close.items(), key=lambda each: -each[1])
     if record["candidate_count"]:
         ranking = ranking[: len(stored)]
-    return Replay(_agree(stored, ranking), gaps, ranking)
+    return Replay(_agree(stored, ranking, ranking), gaps, ranking)
 
 
 def _erased_candidates(record: dict[str, Any], remaining: list[Place]) -> list[str]:
@@ -127,11 +128,12 @@ def _erased_candidates(record: dict[str, Any], remaining: list[Place]) -> list[s
     return [_("The candidate at rank %(rank)s has been erased.") % {"rank": rank} for rank in sorted(ranks)]
 
 
-def _agree(stored: list[Place], ranking: list[tuple[int, float]]) -> bool:
-    """Two whose scores tie within the tolerance may change places."""
-    now = dict(ranking)
+def _agree(stored: list[Place], ranking: list[tuple[int, float]], longer: list[tuple[int, float]]) -> bool:
+    """Two whose scores tie within the tolerance may change places, even across the end of the list."""
+    now = dict(longer)
     then = [score for _rank, _subject, score in stored]
     same_people = [now.get(subject, np.nan) for _rank, subject, _score in stored]
     return len(ranking) == len(stored) and all(
-        np.allclose(then, scores, rtol=0, atol=TOLERANCE) for scores in (same_people, list(now.values()))
+        np.allclose(then, scores, rtol=0, atol=TOLERANCE)
+        for scores in (same_people, [score for _subject, score in ranking])
     )

@@ -18,13 +18,15 @@ from records.gallery.models import Gallery, Subject
 from records.gallery.vectors import batches
 from retrieval.searches import probes
 from retrieval.searches.models import Candidate, Search
-from retrieval.searches.probes import Statement, StoredProbe, Testimony
+from retrieval.searches.probes import StoredProbe
 from retrieval.searches.ranker import Ranked, Ranker
 from semface_core.errors import RefusedInputError
 from semface_core.search.probe import TooLittleInformationError
+from semface_core.search.testimony import Comparison, Testimony
 from semface_core.types import Floats, Signatures
 
-CANDIDATES = 100
+FEWEST_CANDIDATES, MOST_CANDIDATES = 100, 1000
+"""Between them, a search stores as many as it takes to hold the person 9 times in 10."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Origin:
     reason: str = ""
 
 
-def search_by_answers(origin: Origin, witnesses: Sequence[Testimony], method: str = Method.BAYES) -> Search:
+def search_by_testimony(origin: Origin, witnesses: Sequence[Testimony], method: str = Method.BAYES) -> Search:
     """By one witness, or several who saw the same face."""
     if not witnesses:
         raise RefusedInputError(_("Choose at least one witness."))
@@ -53,9 +55,9 @@ def search_by_signature(origin: Origin, signature: Signatures) -> Search:
     return _search(origin, Search.Kind.SIGNATURE, probes.of_signature(signature), Method.BAYES)
 
 
-def search_by_predicted_labels(origin: Origin, labels: Sequence[Statement]) -> Search:
+def search_by_predicted_labels(origin: Origin, labels: Sequence[Comparison]) -> Search:
     """The automatic probe under `paper`: labels predicted between a face and the references."""
-    probe = probes.of_witnesses([(origin.source_label, labels)])
+    probe = probes.of_witnesses([Testimony(origin.source_label, comparisons=labels)])
     return _search(origin, Search.Kind.SIGNATURE, probe, Method.PAPER)
 
 
@@ -82,7 +84,8 @@ def _search(origin: Origin, kind: Search.Kind, probe: StoredProbe, method: str) 
     ranker = Ranker.current(origin.gallery, method)
     outcome, refusal, left_out = Search.Outcome.RANKED, "", list[int]()
     try:
-        ranked, left_out = rank_those_in_use(ranker, probe, CANDIDATES)
+        ranked, left_out = rank_those_in_use(ranker, probe, MOST_CANDIDATES)
+        ranked = ranked.first(max(FEWEST_CANDIDATES, ranked.outlook.list_length if ranked.outlook else 0))
     except TooLittleInformationError as error:
         outcome, refusal = Search.Outcome.TOO_LITTLE, str(error)
         ranked = Ranked(np.empty(0, np.int64), np.empty(0), len(ranker.index))

@@ -8,24 +8,44 @@ from labelling.training.models import Method
 from retrieval.searches.access import shown_candidates
 from retrieval.searches.models import Search
 from retrieval.searches.noise import HIGHEST, LOWEST
-from retrieval.searches.probes import ANSWERS, MOST_ANSWERS
+from retrieval.searches.probes import ANSWERS, LARGEST_SCREEN, MOST_ANSWERS, MOST_SCREENS
 from semface_core.attributes import KEYS
 
 MOST_WITNESSES = 20
 CAUTION = _("These are leads. Someone always ranks first, and the person may not be in the gallery.")
 
 
+def _reference() -> serializers.IntegerField:
+    return serializers.IntegerField(min_value=1, max_value=2**63 - 1, help_text="A reference subject's id.")
+
+
 class ComparisonAnswerSerializer(serializers.Serializer):
     attribute = serializers.ChoiceField(KEYS)
-    reference = serializers.IntegerField(
-        min_value=1, max_value=2**63 - 1, help_text="A reference subject's id."
-    )
+    reference = _reference()
     answer = serializers.ChoiceField(list(ANSWERS), help_text="`more`: the remembered face has more.")
+
+
+class ScreenSerializer(serializers.Serializer):
+    shown = serializers.ListField(child=_reference(), min_length=2, max_length=LARGEST_SCREEN)
+    picked = serializers.ListField(
+        child=_reference(),
+        max_length=LARGEST_SCREEN,
+        help_text='Most alike first. Empty for "none of these".',
+    )
+
+    def validate(self, given: dict[str, list[int]]) -> dict[str, list[int]]:
+        if any(len(set(faces)) < len(faces) for faces in given.values()):
+            raise serializers.ValidationError(_("A face can be shown, and picked, only once on a screen."))
+        if not set(given["picked"]) < set(given["shown"]):
+            raise serializers.ValidationError(_("The picks must be some of the faces shown, and not all."))
+        return given
 
 
 class TestimonySerializer(serializers.Serializer):
     name = serializers.CharField(max_length=50, default="")
-    answers = serializers.ListField(child=ComparisonAnswerSerializer(), max_length=MOST_ANSWERS)
+    descriptors = serializers.DictField(default=dict, help_text="By attribute key, a rating from 1 to 7.")
+    screens = serializers.ListField(child=ScreenSerializer(), max_length=MOST_SCREENS, default=list)
+    answers = serializers.ListField(child=ComparisonAnswerSerializer(), max_length=MOST_ANSWERS, default=list)
 
 
 class NewSearchSerializer(serializers.Serializer):
@@ -100,9 +120,25 @@ class WitnessDisagreementSerializer(serializers.Serializer):
     less = serializers.CharField()
 
 
+class ReasonSerializer(serializers.Serializer):
+    kind = serializers.CharField(help_text="`attribute`, `phrase` or `likeness`.")
+    key = serializers.CharField(allow_blank=True)
+    agreement = serializers.FloatField(help_text="Above 0 it speaks for the candidate, below 0 against.")
+
+
+class WitnessPairSerializer(serializers.Serializer):
+    first = serializers.CharField()
+    second = serializers.CharField()
+    verdict = serializers.CharField(
+        help_text="`agree`, `disagree` or `too_little`, of their whole descriptions."
+    )
+
+
 class CandidateFitSerializer(serializers.Serializer):
     lead = ShownCandidateSerializer()
     attributes = AttributeFitSerializer(many=True)
+    reasons = ReasonSerializer(many=True, help_text="All the evidence, attributes included.")
+    agreement_of_witnesses = WitnessPairSerializer(many=True)
     disagreements = WitnessDisagreementSerializer(many=True)
 
 

@@ -39,8 +39,8 @@ def detail(request: HttpRequest, search_id: int) -> HttpResponse:
         "leads": [(lead, None) for lead in leads],
     }
     if explanation := Explanation.of(search):
-        agreement = explanation.agreement([candidate.subject_id for candidate in page])
-        strips = [charts.strip(explanation.attributes, values) for values in agreement]
+        agreement = explanation.terms([candidate.subject_id for candidate in page])
+        strips = [charts.strip(explanation.reason_names, values) for values in agreement]
         context |= {
             "explanation": explanation,
             "leads": list(zip(leads, strips, strict=True)),

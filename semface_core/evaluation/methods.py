@@ -8,11 +8,13 @@ from semface_core.attributes import COLUMN, KEYS
 from semface_core.estimation import bayes, paper
 from semface_core.ratings import bradley_terry, elo
 from semface_core.search import bayes as bayes_search
-from semface_core.search import evidence
+from semface_core.search import memory
 from semface_core.search import paper as paper_search
 from semface_core.search.index import SearchIndex
+from semface_core.search.model import shipped
 from semface_core.search.probe import Noise, Probe
 from semface_core.search.ranking import Ranking
+from semface_core.search.recall import Recall
 from semface_core.types import Arrays, Comparisons, Signatures, SubjectFeatures
 
 Labels = Mapping[str, Comparisons]
@@ -34,7 +36,7 @@ class Paper:
     def rank_answers(
         self, model: Arrays, probe: Probe, references: Signatures, index: SearchIndex
     ) -> Ranking:
-        return paper_search.rank(paper_search.elo_probe(probe, references), index)
+        return index.ranking(paper_search.score(paper_search.elo_probe(probe, references), index))
 
     def rank_photo(
         self,
@@ -69,7 +71,7 @@ class Bayes:
     def rank_answers(
         self, model: Arrays, probe: Probe, references: Signatures, index: SearchIndex
     ) -> Ranking:
-        return _rank(evidence.from_answers(probe, references, Noise.of_model(model)), index)
+        return _rank(memory.of_witness([], probe, references, Noise.of_model(model), shipped()), index)
 
     def rank_photo(
         self,
@@ -79,11 +81,12 @@ class Bayes:
         references: Signatures,
         index: SearchIndex,
     ) -> Ranking:
-        return _rank(evidence.from_signature(bayes.rate(model, [photo]), Noise.of_model(model)), index)
+        return _rank(memory.of_signature(bayes.rate(model, [photo])), index)
 
 
-def _rank(found: evidence.Evidence, index: SearchIndex) -> Ranking:
-    return bayes_search.rank(bayes_search.likelihood_of(found, index), index)
+def _rank(remembered: memory.Memory, index: SearchIndex) -> Ranking:
+    recall = bayes_search.require_enough(Recall(remembered, index.population, shipped()))
+    return index.ranking(index.score(recall))
 
 
 METHODS: dict[str, type[Paper | Bayes]] = {"paper": Paper, "bayes": Bayes}

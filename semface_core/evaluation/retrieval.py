@@ -23,6 +23,7 @@ from semface_core.evaluation.protocol import (
     UNSEEN,
     Protocol,
 )
+from semface_core.search.faces import Faces
 from semface_core.search.index import SearchIndex
 from semface_core.search.probe import Probe, TooLittleInformationError
 from semface_core.search.ranking import Ranking
@@ -132,10 +133,12 @@ class _Experiment:
         if isinstance(self.method, Paper):
             machines |= self._trained_on_everyone(rest, faces)
         indexes = {
-            kind: SearchIndex(machine.gallery, error_correlation=machine.model.get("error_correlation"))
+            kind: SearchIndex(
+                Faces.numbered(machine.gallery), error_correlation=machine.model.get("error_correlation")
+            )
             for kind, machine in machines.items()
         }
-        human_index = SearchIndex(human, error_correlation=np.eye(len(KEYS)))
+        human_index = SearchIndex(Faces.numbered(human), error_correlation=np.eye(len(KEYS)))
 
         for face, against, probe in zip(faces.tolist(), counterparts, probes, strict=True):
             self.outcome.answers.append(int(np.count_nonzero(probe.answer)))

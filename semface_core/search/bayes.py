@@ -1,54 +1,71 @@
-"""The default ranking: the full likelihood of every face, or in a large gallery of a shortlist."""
+"""The default ranking: the likelihood of all the evidence, for every face."""
 
-import numpy as np
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from semface_core.search.evidence import Remembered
-from semface_core.search.index import Population, SearchIndex
-from semface_core.search.likelihood import Likelihood
-from semface_core.search.probe import TooLittleInformationError, require_attributes
-from semface_core.search.ranking import Ranking, best
-from semface_core.search.shortlist import shortlist
-from semface_core.types import Floats, Ints
+from semface_core.attributes import COLUMN
+from semface_core.search import memory, picks
+from semface_core.search.evidence import Evidence, Together
+from semface_core.search.faces import Faces
+from semface_core.search.index import Population
+from semface_core.search.leaning import Leaning
+from semface_core.search.memory import Memory, Rating
+from semface_core.search.model import WitnessModel
+from semface_core.search.probe import Noise, TooLittleInformationError, require_attributes
+from semface_core.search.recall import Recall
+from semface_core.search.testimony import Testimony, as_probe
 
 FEWEST_BITS = 0.5
-SCORE_ALL_BELOW = 20_000
-RESCORED_AT_ONCE = 1024
+GUESSING_BELOW = -0.5
+"""Of `Memory.sincerity`. A few answers at even odds give about 0, and are no sign of guessing."""
 
 
-def likelihood_of(
-    evidence: Remembered, index: SearchIndex, population: Population | None = None
-) -> Likelihood:
-    """Raises TooLittleInformationError unless the evidence can support a ranking of this gallery.
+@dataclass(frozen=True)
+class Weigher:
+    """Turns what witnesses give into evidence."""
 
-    `population` replaces the index's own summary, as when a stored search is replayed.
-    """
-    require_attributes(int(evidence.described[index.population.rated].sum()))
-    likelihood = Likelihood(evidence, population or index.population)
-    if likelihood.bits() >= FEWEST_BITS:
-        return likelihood
-    if evidence.guessing > 0.5:
-        raise TooLittleInformationError("The answers contradict each other as often as guesses would.")
-    raise TooLittleInformationError(
-        "The description fits almost every face in the gallery about equally well. "
-        "It needs more answers, or the gallery needs surer ratings."
-    )
+    references: Faces
+    """They may be any faces that include those which the witnesses were shown."""
+    population: Population
+    noise: Noise
+    model: WitnessModel
+
+    def memory(self, testimony: Testimony) -> Memory:
+        ratings = [Rating(key, value) for key, value in testimony.descriptors.items() if key in COLUMN]
+        return memory.of_witness(ratings, *as_probe(testimony, self.references), self.noise, self.model)
+
+    def recall(self, remembered: Memory) -> Recall:
+        return Recall(remembered, self.population, self.model)
+
+    def leaning(self, witnesses: Sequence[Testimony]) -> Leaning:
+        screens = [screen for witness in witnesses for screen in witness.screens]
+        likeness = picks.lean(screens, self.references, self.model)
+        return Leaning([likeness] if likeness else [])
+
+    def evidence(self, witnesses: Sequence[Testimony]) -> Evidence:
+        """Of those who are not guessing. Raises TooLittleInformationError unless it supports a ranking."""
+        memories = [self.memory(witness) for witness in witnesses]
+        sincere = [at for at, remembered in enumerate(memories) if not is_guessing(remembered)]
+        if not sincere:
+            raise TooLittleInformationError(
+                "The comparisons are more like guesses than like a memory of one face."
+            )
+        recall = self.recall(memory.combined([memories[at] for at in sincere]))
+        leaning = self.leaning([witnesses[at] for at in sincere])
+        if not leaning.reasons:
+            require_enough(recall)
+        return Together([recall, leaning])
 
 
-def rank(likelihood: Likelihood, index: SearchIndex, top: int | None = None) -> Ranking:
-    """The `top` faces, or all of them."""
-    if top is None or len(index) < max(SCORE_ALL_BELOW, 10 * top):
-        positions: Ints = np.arange(len(index))
-    else:
-        positions = shortlist(likelihood, index, top)
-    scores = score(likelihood, index, positions)
-    order = best(scores, top or len(scores))
-    return Ranking(index.rows[positions[order]], scores[order])
+def is_guessing(remembered: Memory) -> bool:
+    return remembered.sincerity < GUESSING_BELOW
 
 
-def score(likelihood: Likelihood, index: SearchIndex, positions: Ints) -> Floats:
-    """The full likelihood of the faces at these positions of the index."""
-    scores = np.empty(len(positions))
-    for start in range(0, len(positions), RESCORED_AT_ONCE):
-        part = slice(start, start + RESCORED_AT_ONCE)
-        scores[part] = likelihood.score(index.faces(positions[part], likelihood.columns))
-    return scores
+def require_enough(recall: Recall) -> Recall:
+    require_attributes(len(recall.columns))
+    if recall.bits() < FEWEST_BITS:
+        raise TooLittleInformationError(
+            "The description fits almost every face in the gallery about equally well. "
+            "It needs more answers, or the gallery needs surer ratings."
+        )
+    return recall

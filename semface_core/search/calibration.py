@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import softmax
 
-from semface_core.search import grid
+from semface_core.search import comparisons, grid
 from semface_core.search.probe import WIDTH, Noise, Probe
 from semface_core.types import Floats, Ints, Signatures
 
@@ -34,11 +34,11 @@ class NoiseEstimate:
     """Per attribute, the trials that answered on it."""
 
 
-def estimate_noise(trials: Sequence[Trial], current: Noise) -> NoiseEstimate:
+def estimate_noise(trials: Sequence[Trial], current: Noise, unit: Floats) -> NoiseEstimate:
     """The posterior of both levels on a grid, under the model that ranks.
 
     Answers that contradict each other show answer noise. Answers that agree but miss the target by more
-    than its signature's uncertainty show memory noise.
+    than its signature's uncertainty show memory noise. `unit` is the `WitnessModel`'s.
     """
     # Axes: answer or memory, attribute, then low, median and high.
     quantiles = np.full((2, WIDTH, 3), np.nan)
@@ -46,7 +46,7 @@ def estimate_noise(trials: Sequence[Trial], current: Noise) -> NoiseEstimate:
     usable = [replace(trial, probe=trial.probe.usable(trial.references)) for trial in trials]
     for column in range(WIDTH):
         evidence = [
-            _log_likelihood(trial, column, current)
+            _log_likelihood(trial, column, current, unit)
             for trial in usable
             if column in trial.probe.attribute and np.isfinite(trial.target.mean[0, column])
         ]
@@ -64,13 +64,16 @@ def estimate_noise(trials: Sequence[Trial], current: Noise) -> NoiseEstimate:
     return NoiseEstimate(noise, quantiles[0, :, ::2], quantiles[1, :, ::2], counts)
 
 
-def _log_likelihood(trial: Trial, column: int, noise: Noise) -> Floats:
+def _log_likelihood(trial: Trial, column: int, noise: Noise, unit: Floats) -> Floats:
     """Of one participant's answers on one attribute: answer noise by memory noise."""
     probe = trial.probe.select(trial.probe.attribute == column)
     references = trial.references.select(probe.reference)
     sd = np.hypot(CANDIDATES[:, None], references.sd[:, column])
-    chance = grid.chance_of_answer(probe.answer, references.mean[:, column], sd, noise.slip)
-    answers = (1 - noise.reversal) * chance.prod(axis=1) + noise.reversal * (1 - chance).prod(axis=1)
+    tie = comparisons.tie_width(trial.probe.answer, unit)[column]
+    chance = comparisons.chance_of(
+        comparisons.both_ways(probe.answer), references.mean[:, column], sd, tie, noise.slip
+    )
+    answers = np.tensordot([1 - noise.reversal, noise.reversal], chance.prod(axis=2), 1)
     sound = grid.normal(trial.target.mean[0, column], np.hypot(trial.target.sd[0, column], CANDIDATES))
     false = grid.normal(0.0, np.hypot(1, CANDIDATES))
     remembered = (1 - noise.false_memory) * sound + noise.false_memory * false

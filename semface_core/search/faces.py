@@ -38,6 +38,16 @@ class Faces:
         look = None if self.look is None else self.look[rows]
         return Faces(self.ids[rows], self.mean[rows], self.sd[rows], look)
 
+    def filled(self) -> "Faces":
+        """An unknown rating becomes the population's, which neither helps nor harms the face.
+
+        Each attribute is laid out in one run of memory, which is how evidence reads them.
+        """
+        mean, sd = (np.array(table, np.float32, order="F") for table in (self.mean, self.sd))
+        unknown = np.isnan(mean) | np.isnan(sd)
+        mean[unknown], sd[unknown] = 0, 1
+        return Faces(self.ids, mean, sd, self.look)
+
     def contains(self, ids: Sequence[int] | Ints) -> NDArray[np.bool_]:
         wanted = np.asarray(ids, np.int64)
         return np.searchsorted(self.ids, wanted, "right") > np.searchsorted(self.ids, wanted)

@@ -2,18 +2,12 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtr
 
 from semface_core.types import Floats
 
 STEP = 0.2
 LIMIT = 5.0
 VALUES = np.linspace(-LIMIT, LIMIT, round(2 * LIMIT / STEP) + 1)
-
-# The integral over a face's true value is tabulated at these ratings and uncertainties.
-NODE_STEP = 0.125
-MEANS = np.arange(-LIMIT, LIMIT + NODE_STEP / 2, NODE_STEP)
-SDS = np.arange(0, 2 + NODE_STEP / 2, NODE_STEP)
 
 
 def normal(mean: ArrayLike, sd: ArrayLike) -> Floats:
@@ -23,12 +17,6 @@ def normal(mean: ArrayLike, sd: ArrayLike) -> Floats:
     width = np.maximum(sd, STEP / 2)[..., None]
     weights = np.exp(-0.5 * np.minimum(((VALUES - centre) / width) ** 2, 120))
     return weights / weights.sum(axis=-1, keepdims=True)
-
-
-def chance_of_answer(answer: ArrayLike, reference: ArrayLike, sd: ArrayLike, slip: float) -> Floats:
-    """The probit chance of each answer, for every remembered value on the grid."""
-    slope = np.divide(answer, sd)[..., None]
-    return slip + (1 - 2 * slip) * ndtr(slope * (VALUES - np.asarray(reference)[..., None]))
 
 
 def moments(weights: Floats) -> tuple[Floats, Floats]:
@@ -47,6 +35,3 @@ def gaussian_fit(likelihood: Floats, prior: Floats) -> tuple[Floats, Floats]:
     mean, variance = moments(likelihood * prior)
     precision = np.maximum(1 / variance - 1 / prior_variance, 1e-3)
     return precision, mean * (precision + 1 / prior_variance) - prior_mean / prior_variance
-
-
-POPULATION = normal(0.0, 1.0)

@@ -5,11 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from semface_core.search.codes import Codes, encode
+from semface_core.search.evidence import Evidence
+from semface_core.search.faces import Faces
 from semface_core.search.probe import WIDTH
+from semface_core.search.ranking import Ranking, best
 from semface_core.types import Floats, Ints, Signatures
 
-BLOCK = 8192
+BLOCK = 4096
 """Faces handled at a time, so that the work on them stays in the processor's cache."""
 SUMMARY_FACES = 4096
 PRIOR_FACES = 15
@@ -30,24 +32,21 @@ class Population:
     """Of the signatures' means."""
     sd: Floats
     """Per attribute, the root mean square of the signatures' uncertainty."""
-    sample: Signatures
-    """All faces of a small gallery, and some spread through a large one."""
     error_correlation: Floats
 
     @classmethod
-    def of(cls, faces: Signatures, error_correlation: Floats | None = None) -> "Population":
-        faces = faces.select(_spread_rows(len(faces)))
+    def of(cls, faces: Faces, error_correlation: Floats | None = None) -> "Population":
         if not len(faces):
             # A witness may be interviewed before anyone is enrolled, while the memory is fresh.
-            faces = Signatures(np.zeros((1, WIDTH)), np.full((1, WIDTH), USUAL_SD))
+            faces = Faces.numbered(Signatures(np.zeros((1, WIDTH)), np.full((1, WIDTH), USUAL_SD)))
         rated = np.flatnonzero(np.isfinite(faces.mean).any(axis=0))
-        faces = filled(faces)
+        faces = faces.filled()
         weight = len(faces) + PRIOR_FACES
         sd = np.sqrt(np.square(faces.sd, dtype=float).sum(axis=0) / len(faces))
         centre = faces.mean.sum(axis=0, dtype=float) / weight
         offsets = faces.mean - centre
         covariance = (offsets.T @ offsets + PRIOR_FACES * np.diag(np.maximum(1 - sd**2, 0.01))) / weight
-        population = cls(rated, centre, covariance, sd, faces, np.eye(len(sd)))
+        population = cls(rated, centre, covariance, sd, np.eye(len(sd)))
         return replace(population, error_correlation=population.errors_correlated_as(error_correlation))
 
     def errors_correlated_as(self, measured: Floats | None) -> Floats:
@@ -68,44 +67,32 @@ class Population:
 
 
 class SearchIndex:
-    """The `rows` of `signatures` (all of them by default) that a search may return. They are not copied."""
+    """Faces, and the `rows` of them (all by default) that a search may return."""
 
     def __init__(
-        self, signatures: Signatures, rows: Ints | None = None, error_correlation: Floats | None = None
+        self, faces: Faces, rows: Ints | None = None, error_correlation: Floats | None = None
     ) -> None:
-        self.signatures = signatures
-        self.rows = np.arange(len(signatures)) if rows is None else rows
-        sample = signatures.select(self.rows[_spread_rows(len(self.rows))])
-        self.population = Population.of(sample, error_correlation)
+        self.faces = faces
+        self.rows = np.arange(len(faces)) if rows is None else rows
+        spread = np.linspace(0, len(self.rows) - 1, min(len(self.rows), SUMMARY_FACES)).round()
+        self.population = Population.of(faces.select(self.rows[spread.astype(np.intp)]), error_correlation)
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def faces(self, positions: Ints, columns: Ints) -> Signatures:
-        """Some attributes of the faces at these positions of `rows`."""
-        rows = self.rows[positions]
-        mean, sd = self.signatures.mean.take(rows, axis=0), self.signatures.sd.take(rows, axis=0)
-        return filled(Signatures(mean[:, columns], sd[:, columns]))
+    def score(self, evidence: Evidence) -> Floats:
+        """Of every face, whether or not it may be returned."""
+        return np.concatenate([evidence.score(block) for block in self._blocks])
+
+    def ranking(self, scores: Floats, top: int | None = None) -> Ranking:
+        """The `top` rows, or all of them, by the scores of every face."""
+        rows = self.rows[best(scores[self.rows], top or len(self))]
+        return Ranking(rows, scores[rows])
 
     @cached_property
-    def codes(self) -> Codes:
-        """Of the rated attributes. Only a large gallery needs them."""
-        parts = np.split(np.arange(len(self)), range(BLOCK, len(self), BLOCK))
-        each = [encode(self.faces(part, self.population.rated)) for part in parts]
-        return Codes(np.vstack([part.fine for part in each]), np.hstack([part.coarse for part in each]))
-
-
-def filled(faces: Signatures) -> Signatures:
-    """An unknown rating becomes the population's, which neither helps nor harms the face."""
-    mean, sd = faces.mean.astype(np.float32), faces.sd.astype(np.float32)
-    unknown = np.isnan(mean + sd)
-    if unknown.any():
-        mean[unknown], sd[unknown] = 0, 1
-    return Signatures(mean, sd)
-
-
-def _spread_rows(count: int) -> Ints:
-    return np.linspace(0, count - 1, min(count, SUMMARY_FACES)).round().astype(np.intp)
+    def _blocks(self) -> list[Faces]:
+        starts = range(0, len(self.faces), BLOCK)
+        return [self.faces.select(slice(start, start + BLOCK)).filled() for start in starts]
 
 
 def _correlation(covariance: Floats) -> Floats:

@@ -1,156 +1,154 @@
-"""Which questions to ask: the short interview's next one, and the standard form's ten faces.
+"""What to show a witness next: a screen of likenesses, or a comparison.
 
-Both see only a summary of the gallery. They cost the same for any size of gallery, and no question
-depends on which face would lead the ranking.
+The choice sees the reference faces and a summary of the gallery. It costs the same for any size of gallery,
+and never depends on which face would lead the ranking.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from semface_core.search import grid
-from semface_core.search.index import Population, filled
-from semface_core.search.probe import UNSURE, WIDTH, Noise, Probe
-from semface_core.types import Floats, Ints, Signatures
+from semface_core.attributes import COLUMN, KEYS
+from semface_core.search.bayes import Weigher
+from semface_core.search.evidence import Together
+from semface_core.search.faces import Faces
+from semface_core.search.memory import Memory
+from semface_core.search.probe import LESS, MORE, UNSURE, WIDTH
+from semface_core.search.ranking import best
+from semface_core.search.testimony import Testimony
+from semface_core.types import Floats, Ints
 
-FORM_FACES = 10
+HARD_TO_JUDGE = (
+    "inter_pupil_distance",
+    "inter_eyebrow_distance",
+    "nose_mouth_distance",
+    "nose_septum",
+    "eyebrow_length",
+)
+JUDGEABLE = tuple(key for key in KEYS if key not in HARD_TO_JUDGE)
+
+MOST_SCREENS, SCREEN_SIZE, SMALLEST_SCREEN = 3, 30, 6
 MOST_QUESTIONS = 80
 LEAST_GAIN = 0.012
-"""Bits about the face. The interview stops when no question is expected to give more."""
+"""Bits about the face. The interview ends when no comparison is expected to give more."""
 UNSURE_IN_A_ROW = 2
 """After this many on one attribute, the witness is taken not to have seen it."""
-TOO_CLOSE = 0.75
-"""A "not sure" may mean "the same", so references this near the one it was said of are not asked about."""
+KINDRED = [COLUMN["masculinity"], COLUMN["age"]]
+KINDRED_SHARE, FEWEST_KINDRED = 1 / 3, 12
+"""A witness is shown only this share of the references: those nearest in sex and age."""
+CATCH_EVERY = 3
+SURELY_SINCERE, SURELY_GUESSING = 3.5, -6.0
+"""Easy questions are mixed in until `Memory.sincerity` passes one of these, as in Wald's sequential test."""
 # The binary entropy of a probit is close to a Gaussian bump of this variance (Houlsby and others, 2011).
 ENTROPY_WIDTH = np.pi * np.log(2) / 2
+
+Mask = NDArray[np.bool_]
+Oracle = Mapping[str, Ints]
+"""By attribute, what a witness would say of each of an interviewer's references."""
 
 
 @dataclass(frozen=True)
 class Question:
-    attribute: int
+    attribute: str
     reference: int
-    gain: float
-    """The expected information about the face's signature, in bits."""
 
 
-class ShortInterview:
-    """Give it the answers so far, in order, with `record` and `skip`; then ask for `next_question`."""
+class Interviewer:
+    """Each choice follows from the testimony so far. Its tables are attributes by references."""
 
-    def __init__(
-        self, references: Signatures, population: Population, noise: Noise, columns: Iterable[int]
-    ) -> None:
-        """`columns` are the attributes that may be asked."""
-        self._columns = columns = np.intersect1d(np.fromiter(columns, dtype=np.intp), population.rated)
-        self._position = {int(column): position for position, column in enumerate(columns)}
-        self._open = np.isfinite(references.mean[:, columns]).T
-        known = filled(references)
-        self._reference = known.mean[:, columns].T.astype(float)
-        self._answer_variance = (known.sd[:, columns] ** 2 + noise.answer[columns] ** 2).T
-        self._slip = noise.slip
-
-        block = np.ix_(columns, columns)
+    def __init__(self, weigher: Weigher, references: Faces) -> None:
+        self._weigher, self._references = weigher, references.filled()
+        self.rows = {face: row for row, face in enumerate(references.ids.tolist())}
+        population, noise = weigher.population, weigher.noise
+        self._rated = np.isfinite(references.mean.T) & np.isin(np.arange(WIDTH), population.rated)[:, None]
+        self._answer_variance = (self._references.sd**2 + noise.answer**2).T
         # A remembered value is the signature's mean, which tells faces apart, plus errors, which do not.
-        errors = population.error_covariance[block] + np.diag(noise.memory[columns] ** 2)
+        errors = population.error_covariance + np.diag(noise.memory**2)
         self._given_face = np.linalg.inv(errors)
-        self._overall = np.linalg.inv(errors + population.covariance[block])
-        self._prior_shift = self._overall @ population.centre[columns]
-        self._prior = grid.normal(0.0, np.hypot(1, noise.memory[columns]))
-        self._likelihood = np.ones_like(self._prior)
-        self._precision, self._shift, self._unsure = np.zeros((3, len(columns)))
-        self._answers: list[tuple[int, int, int]] = []
+        self._overall = np.linalg.inv(errors + population.covariance)
 
-    @property
-    def probe(self) -> Probe:
-        return Probe.of(self._answers)
-
-    def record(self, attribute: int, reference: int, answer: int) -> None:
-        self._answers.append((attribute, reference, answer))
-        if (row := self._position.get(attribute)) is None:
-            return
-        self._open[row, reference] = False
-        self._unsure[row] = self._unsure[row] + 1 if answer == UNSURE else 0
-        if self._unsure[row] >= UNSURE_IN_A_ROW:
-            self.skip(attribute)
-        if answer == UNSURE:
-            self._open[row] &= np.abs(self._reference[row] - self._reference[row, reference]) > TOO_CLOSE
-        else:
-            sd = np.sqrt(self._answer_variance[row, reference])
-            chance = grid.chance_of_answer(answer, self._reference[row, reference], sd, self._slip)
-            self._likelihood[row] *= chance / (chance * self._likelihood[row]).max()
-            self._precision[row], self._shift[row] = grid.gaussian_fit(
-                self._likelihood[row], self._prior[row]
-            )
-
-    def skip(self, attribute: int) -> None:
-        """Ask no more about this attribute."""
-        if attribute in self._position:
-            self._open[self._position[attribute]] = False
-
-    def best_question(self) -> Question | None:
-        """The most informative question not yet asked, however little it would add."""
-        if not self._open.any():
+    def next_screen(self, testimony: Testimony, size: int = SCREEN_SIZE) -> tuple[int, ...] | None:
+        """The faces not yet shown that best fit all that was said and picked, in order of id."""
+        memory = self._weigher.memory(testimony)
+        shown = [face for screen in testimony.screens for face in screen.shown]
+        fresh = self._references.select(self._kindred(memory, size) & ~np.isin(self._references.ids, shown))
+        if len(testimony.screens) >= MOST_SCREENS or len(fresh) < min(size, SMALLEST_SCREEN):
             return None
-        answered = np.diag(self._precision)
+        fit = Together([self._weigher.recall(memory), self._weigher.leaning([testimony])]).score(fresh)
+        return tuple(sorted(fresh.ids[best(fit, size)].tolist()))
+
+    def next_question(
+        self, testimony: Testimony, attributes: Iterable[str], *, may_end: bool = True
+    ) -> Question | None:
+        """None once the interview should end or, without `may_end`, once nothing is left to ask."""
+        memory, asked = self._weigher.memory(testimony), len(testimony.comparisons)
+        is_open = self._open(testimony, attributes, memory)
+        if not is_open.any() or (may_end and (asked >= MOST_QUESTIONS or memory.sincerity < SURELY_GUESSING)):
+            return None
+        worth = np.where(is_open, self._gain(memory), -np.inf)
+        is_done, is_doubted = worth.max() < LEAST_GAIN, memory.sincerity < SURELY_SINCERE
+        if is_doubted and (is_done or asked % CATCH_EVERY == CATCH_EVERY - 1):
+            worth = np.where(is_open, self._ease(testimony, memory), -np.inf)
+        elif is_done and may_end:
+            return None
+        column, row = np.unravel_index(worth.argmax(), worth.shape)
+        return Question(KEYS[column], int(self._references.ids[row]))
+
+    def _kindred(self, memory: Memory, fewest: int = FEWEST_KINDRED) -> Mask:
+        distance = (self._references.mean[:, KINDRED] - memory.value[KINDRED]) ** 2 @ memory.weight[KINDRED]
+        count = min(max(fewest, round(KINDRED_SHARE * len(distance))), len(distance))
+        return distance <= np.sort(distance)[:count].max(initial=0)
+
+    def _open(self, testimony: Testimony, attributes: Iterable[str], memory: Memory) -> Mask:
+        is_open = np.zeros_like(self._rated)
+        is_open[[COLUMN[key] for key in attributes]] = True
+        is_open[~np.isin(np.arange(WIDTH), KINDRED)] &= self._kindred(memory)
+        unsure: Counter[str] = Counter()
+        for key, face, answer in testimony.comparisons:
+            unsure[key] = unsure[key] + 1 if answer == UNSURE else 0
+            if unsure[key] >= UNSURE_IN_A_ROW:
+                is_open[COLUMN[key]] = False
+            elif face in self.rows:
+                is_open[COLUMN[key], self.rows[face]] = False
+        return is_open & self._rated
+
+    def _gain(self, memory: Memory) -> Floats:
+        """In bits: the entropy of each answer, less its expected entropy if the face were known."""
+        answered = np.diag(memory.precision)
         covariance = np.linalg.inv(self._overall + answered)
-        remembered = covariance @ (self._shift + self._prior_shift)
+        shift = memory.value * memory.precision + self._overall @ self._weigher.population.centre
+        gap = (covariance @ shift)[:, None] - self._references.mean.T
         doubt = np.diag(covariance)[:, None] + self._answer_variance
         noise = np.diag(np.linalg.inv(self._given_face + answered))[:, None] + self._answer_variance
-        gap = remembered[:, None] - self._reference
-        # The entropy of the answer, less its expected entropy if the face were known.
-        gain = np.exp(-(gap**2) / (2 * ENTROPY_WIDTH * doubt))
         width = ENTROPY_WIDTH * noise + doubt - noise
-        gain -= np.sqrt(ENTROPY_WIDTH * noise / width) * np.exp(-(gap**2) / (2 * width))
-        row, reference = np.unravel_index(np.where(self._open, gain, -np.inf).argmax(), gain.shape)
-        return Question(int(self._columns[row]), int(reference), float(gain[row, reference]))
+        if_known = np.sqrt(ENTROPY_WIDTH * noise / width) * np.exp(-(gap**2) / (2 * width))
+        return np.exp(-(gap**2) / (2 * ENTROPY_WIDTH * doubt)) - if_known
 
-    def next_question(self) -> Question | None:
-        """None once the interview should end."""
-        question = self.best_question()
-        if question is None or question.gain < LEAST_GAIN or len(self._answers) >= MOST_QUESTIONS:
-            return None
-        return question
+    def _ease(self, testimony: Testimony, memory: Memory) -> Floats:
+        """The chance of the answer that the witness has given less often, which a habit would miss."""
+        answers = Counter(answer for _key, _face, answer in testimony.comparisons)
+        rarer = MORE if answers[MORE] < answers[LESS] else LESS
+        variance = 1 / (memory.precision + 1 / (1 + memory.drift))
+        gap = (memory.value * memory.precision * variance)[:, None] - self._references.mean.T
+        chance = ndtr(rarer * gap / np.sqrt(variance[:, None] + self._answer_variance))
+        # One misremembered attribute must not fail every easy question.
+        times_asked = Counter(key for key, _face, _answer in testimony.comparisons)
+        return chance - 0.02 * np.array([[times_asked[key]] for key in KEYS])
 
 
-def replay(interview: ShortInterview, oracle: Ints, questions: int | None = None) -> Probe:
-    """Answer from `oracle` (attributes by references): this many questions, or until the interview ends."""
-    ask = interview.next_question if questions is None else interview.best_question
-    for _ in range(MOST_QUESTIONS if questions is None else questions):
-        if (question := ask()) is None:
+def replay(
+    interviewer: Interviewer, testimony: Testimony, oracle: Oracle, questions: int | None = None
+) -> Testimony:
+    """Go on with the oracle's answers: for this many questions, or to the interview's end."""
+    while questions is None or len(testimony.comparisons) < questions:
+        if (question := interviewer.next_question(testimony, oracle, may_end=questions is None)) is None:
             break
-        at = (question.attribute, question.reference)
-        interview.record(*at, int(oracle[at]))
-    return interview.probe
-
-
-def choose_form(
-    references: Signatures, noise: Noise, columns: Iterable[int] = range(WIDTH), count: int = FORM_FACES
-) -> Ints:
-    """The rows of the references that together leave the least doubt about a remembered face.
-
-    Doubt is the variance left by the answers' Fisher information, averaged over the values that a witness
-    may remember and summed over attributes. Faces are added greedily, then swapped while that helps.
-    """
-    if len(references) <= count:
-        return np.arange(len(references))
-    columns = np.fromiter(columns, dtype=np.intp)
-    values = grid.VALUES[::2]
-    prior_variance = 1 + noise.memory[columns, None] ** 2
-    weights = np.exp(-0.5 * values**2 / prior_variance).ravel()
-    sd = np.hypot(noise.answer[columns], references.sd[:, columns])[..., None]
-    z = np.clip((values - references.mean[:, columns, None]) / sd, -6, 6)
-    fisher = np.nan_to_num(np.exp(-(z**2)) / (2 * np.pi * ndtr(z) * ndtr(-z) * sd**2))
-
-    def best_beside(others: list[int]) -> int:
-        precision = 1 / prior_variance + fisher[others].sum(axis=0) + fisher
-        doubt: Floats = (1 / precision).reshape(len(references), -1) @ weights
-        doubt[others] = np.inf
-        return int(doubt.argmin())
-
-    chosen: list[int] = []
-    for _ in range(count):
-        chosen.append(best_beside(chosen))
-    for _ in range(3 * count):
-        chosen = [*chosen[1:], best_beside(chosen[1:])]
-    return np.sort(chosen)
+        answer = int(oracle[question.attribute][interviewer.rows[question.reference]])
+        testimony = replace(
+            testimony, comparisons=[*testimony.comparisons, (question.attribute, question.reference, answer)]
+        )
+    return testimony

@@ -1,11 +1,19 @@
 """The ranking of Almudhahka, Nixon and Hare (2017): an Elo probe and the Pearson distance."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from semface_core.ratings import elo
 from semface_core.search.index import BLOCK, SearchIndex
-from semface_core.search.probe import WIDTH, Probe, TooLittleInformationError, require_attributes
-from semface_core.search.ranking import Ranking, best
+from semface_core.search.probe import (
+    SAME,
+    UNSURE,
+    WIDTH,
+    Probe,
+    TooLittleInformationError,
+    require_attributes,
+)
 from semface_core.types import Floats, Ints, Signatures
 
 FLAT = 1e-6
@@ -13,6 +21,8 @@ FLAT = 1e-6
 
 def elo_probe(probe: Probe, references: Signatures) -> Floats:
     """An Elo rating per attribute from the answers in their order (section IV.B); NaN where unanswered."""
+    # The paper's form has no "same", so it is passed over as "not sure" is.
+    probe = replace(probe, answer=np.where(probe.answer == SAME, UNSURE, probe.answer))
     order = np.argsort(probe.attribute, kind="stable")
     attribute, reference = probe.attribute[order], probe.reference[order]
     turn = np.arange(len(probe)) - np.searchsorted(attribute, attribute)
@@ -23,20 +33,16 @@ def elo_probe(probe: Probe, references: Signatures) -> Floats:
     return elo.probe(opponents, outcomes)
 
 
-def rank(ratings: Floats, index: SearchIndex, top: int | None = None) -> Ranking:
-    """By Pearson's r with `ratings` over the attributes they share. The distance of equation 8 is 1 - r."""
+def score(ratings: Floats, index: SearchIndex) -> Floats:
+    """Pearson's r with `ratings` over the attributes they share. The distance of equation 8 is 1 - r."""
     columns = shared_columns(ratings, index)
     require_attributes(len(columns))
     if np.ptp(ratings[columns]) < FLAT:
         raise TooLittleInformationError(
             "The description gives every attribute the same rating, so it has no pattern to compare."
         )
-    scores = np.empty(len(index))
-    for start in range(0, len(index), BLOCK):
-        faces = index.signatures.mean.take(index.rows[start : start + BLOCK], axis=0)
-        scores[start : start + BLOCK] = agreement(ratings, faces, columns).sum(axis=1)
-    order = best(scores, top or len(scores))
-    return Ranking(index.rows[order], scores[order])
+    blocks = np.split(index.faces.mean, range(BLOCK, len(index.faces), BLOCK))
+    return np.concatenate([agreement(ratings, block, columns).sum(axis=1) for block in blocks])
 
 
 def shared_columns(ratings: Floats, index: SearchIndex) -> Ints:

@@ -34,7 +34,7 @@ class Probe:
     reference: Ints
     """Rows of the references' signatures."""
     answer: Ints
-    """MORE where the remembered face has more than the reference, LESS or UNSURE."""
+    """MORE where the remembered face has more than the reference, LESS, SAME or UNSURE."""
 
     @classmethod
     def of(cls, answers: Iterable[tuple[int, int, int]]) -> "Probe":
@@ -48,7 +48,7 @@ class Probe:
         return Probe(self.attribute[rows], self.reference[rows], self.answer[rows])
 
     def usable(self, references: Signatures) -> "Probe":
-        """The answers that say more or less of a reference whose rating is known."""
+        """The answers that say something of a reference whose rating is known."""
         rated = np.isfinite(references.mean[self.reference, self.attribute])
         return self.select(rated & (self.answer != UNSURE))
 
@@ -66,7 +66,7 @@ class Noise:
     reversal: float = 0.02
     """The chance that all answers on an attribute have more and less swapped."""
     false_memory: float = 0.04
-    """The chance that what is remembered of an attribute has nothing to do with the face."""
+    """The chance that what is said or remembered of an attribute has nothing to do with the face."""
 
     @classmethod
     def uniform(cls, answer: float, memory: float) -> "Noise":
@@ -77,11 +77,12 @@ class Noise:
         """From the crowd's `answer_noise` where the trained model has it, and otherwise the default.
 
         A crowd worker looks at two faces, so one look has half the variance of their answer. A witness
-        keeps the error of their one look at the face, and forgetting adds to it.
+        keeps the error of their one look at the face, and forgetting adds to it. Without crowd labels a
+        signature's own sd already holds that look's error, since it was measured against single looks.
         """
         crowd = np.broadcast_to((model or {}).get("answer_noise", np.nan), WIDTH).astype(float)
         answer = np.where(crowd > 0, crowd, DEFAULT_ANSWER_NOISE)
-        return cls(answer, np.sqrt(answer**2 / 2 + FORGETTING**2))
+        return cls(answer, np.sqrt(np.where(crowd > 0, crowd**2 / 2, 0) + FORGETTING**2))
 
 
 def require_attributes(described: int) -> None:

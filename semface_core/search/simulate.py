@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from semface_core import attributes
-from semface_core.search.probe import LESS, MORE, WIDTH, Noise, Probe
+from semface_core.search.probe import LESS, MORE, WIDTH, Noise
+from semface_core.search.testimony import Testimony
 from semface_core.types import Floats, Ints, Signatures
 
 FACIAL = np.arange(len(attributes.FACIAL))
@@ -43,7 +44,10 @@ def oracle(rng: np.random.Generator, face: Floats, references: Floats, noise: No
     return MORE * (gap > 0) + LESS * (gap < 0)
 
 
-def form(answers: Ints, references: Ints) -> Probe:
-    """The probe of a witness who answers from their oracle on every attribute of these references."""
-    attribute, position = np.nonzero(answers[:, references])
-    return Probe(attribute, references[position], answers[attribute, references[position]])
+def form(answers: Ints, references: Ints) -> Testimony:
+    """A witness who answers from their oracle on every attribute of the references in these rows."""
+    asked = np.argwhere(answers[:, references]).tolist()
+    rows = references.tolist()
+    return Testimony(
+        comparisons=[(attributes.KEYS[column], rows[at], answers[column, rows[at]]) for column, at in asked]
+    )

@@ -17,7 +17,8 @@ from records.cases import cases
 from records.cases.models import Case
 from records.gallery import vectors
 from records.gallery.models import Gallery, Photo
-from retrieval.searches.searches import search_by_answers
+from retrieval.searches.searches import search_by_testimony
+from semface_core.search.testimony import Testimony
 from tests.casework.support import authorised_case, video_with_people
 from tests.search.support import origin, simulated_gallery, statements
 
@@ -55,8 +56,9 @@ def test_the_schedule_erases_a_gallery_the_day_after_it_expires(transactional_db
 def test_a_purge_resumes_after_a_crash_and_spares_those_under_a_hold(investigator, monkeypatch):
     gallery = simulated_gallery("custody", searchable=150, purpose="casework")
     case = authorised_case(gallery, investigator)
-    search = search_by_answers(
-        origin(gallery, investigator, case=case), [("W", statements(gallery, "person-3"))]
+    search = search_by_testimony(
+        origin(gallery, investigator, case=case),
+        [Testimony("W", comparisons=statements(gallery, "person-3"))],
     )
     held = set(search.candidates.values_list("subject", flat=True))
     cases.set_legal_hold(case, True, by=investigator)

@@ -10,6 +10,7 @@ from retrieval.searches.searches import Origin
 from semface_core import arrays
 from semface_core.attributes import COLUMN, FACIAL_KEYS
 from semface_core.search import simulate
+from semface_core.search.testimony import Testimony
 
 REFERENCES = 12
 
@@ -59,6 +60,10 @@ def statements(gallery, name):
         for key in FACIAL_KEYS
         for row, reference in enumerate(references)
     ]
+
+
+def witness_of(gallery, name):
+    return Testimony("W-1", comparisons=statements(gallery, name))
 
 
 def origin(gallery, by, **details):

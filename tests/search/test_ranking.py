@@ -7,121 +7,126 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.spatial.distance import cdist
 
+from semface_core.attributes import KEYS
 from semface_core.ratings import elo
-from semface_core.search import bayes, evidence, leads, paper, simulate
+from semface_core.search import agreement, comparisons, first_scoring, leads, memory, paper, simulate
+from semface_core.search.faces import Faces
 from semface_core.search.index import SearchIndex
-from semface_core.search.likelihood import Likelihood
-from semface_core.search.probe import WIDTH, Noise, Probe, TooLittleInformationError
+from semface_core.search.probe import LESS, MORE, SAME, UNSURE, WIDTH, Noise, Probe, TooLittleInformationError
+from semface_core.search.recall import Recall
+from semface_core.search.testimony import Screen, Testimony, as_probe
 from semface_core.types import Signatures
+from tests.search.world import NOISE, TEN, World
 
-NOISE = Noise.uniform(0.7, 0.5)
-TEN = np.arange(10)
 seeds = st.integers(0, 2**32 - 1)
+answers = st.sampled_from([MORE, LESS, SAME, UNSURE])
 
 
-class World:
-    def __init__(self, seed, size=50, sd=0.6):
-        self.rng = rng = np.random.default_rng(seed)
-        self.correlation = simulate.correlation(rng)
-        self.truth, self.faces = simulate.gallery(rng, size, sd, self.correlation)
-        self.reference_truth, self.references = simulate.gallery(rng, 10, 0.3, self.correlation)
-        self.index = SearchIndex(self.faces, error_correlation=self.correlation)
-
-    def oracle(self, face, noise=NOISE):
-        return simulate.oracle(self.rng, face, self.reference_truth, noise)
-
-    def evidence(self, oracle):
-        return evidence.from_answers(simulate.form(oracle, TEN), self.references, NOISE)
-
-    def likelihood(self, oracle):
-        return bayes.likelihood_of(self.evidence(oracle), self.index)
-
-    def place(self, row, oracle):
-        return 1 + bayes.rank(self.likelihood(oracle), self.index).rows.tolist().index(row)
-
-
-@given(seeds, st.floats(-2.5, 2.5), st.floats(0.2, 1.2))
-def test_the_tabulated_likelihood_is_the_integral_that_defines_it(seed, mean, sd):
-    world, remembered = World(seed), np.linspace(-7, 7, 701)
-    answers = world.oracle(world.truth[0])[0]
+@given(seeds, st.lists(st.sampled_from([MORE, LESS, SAME]), min_size=1, max_size=4))
+def test_a_memory_has_the_mean_of_the_integral_that_defines_it(seed, said):
+    world, remembered = World(seed), np.linspace(-5, 5, 501)[:, None]
+    weigher = replace(world.weigher, noise=replace(NOISE, reversal=0))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(evidence, "NOISE_LEVELS", np.ones(6))
-        found = evidence.from_answers(Probe(0 * TEN, TEN, answers), world.references, NOISE)
+        patch.setattr(comparisons, "NOISE_LEVELS", np.ones(4))
+        found = weigher.memory(Testimony(comparisons=[(KEYS[0], *each) for each in enumerate(said)]))
 
-    z = answers * (remembered[:, None] - world.references.mean[:, 0]) / np.hypot(0.7, 0.3)
-    chance = 0.01 + 0.98 * stats.norm.cdf(z)
-    given_memory = 0.98 * chance.prod(axis=1) + 0.02 * (1 - chance).prod(axis=1)
-    face = given_memory @ stats.norm.pdf(remembered, mean, np.hypot(sd, 0.5))
-    stranger = given_memory @ stats.norm.pdf(remembered, 0, np.hypot(1, 0.5))
-    signature = Signatures(np.float32([[mean]]), np.float32([[sd]]))
-    tabulated = Likelihood(found, world.index.population).score(signature)[0]
-    assert tabulated == pytest.approx(np.log(0.96 * face / stranger + 0.04), abs=0.02)
+    tie = 0.5 / weigher.model.unit[0] * (SAME in said)
+    seen = stats.norm(remembered - world.references.mean[: len(said), 0], np.hypot(0.7, 0.3))
+    chance = np.select(
+        [np.equal(said, MORE), np.equal(said, LESS)],
+        [seen.sf(tie), seen.cdf(-tie)],
+        seen.cdf(tie) - seen.cdf(-tie),
+    )
+    posterior = (0.01 + 0.98 * chance).prod(axis=1) * stats.norm.pdf(remembered[:, 0], 0, np.hypot(1, 0.5))
+    fitted = found.value[0] * found.precision[0] / (found.precision[0] + 1 / 1.25)
+    assert fitted == pytest.approx(np.average(remembered[:, 0], weights=posterior), abs=0.01)
 
 
-def test_with_gaussian_evidence_the_score_is_the_multivariate_normal():
+def test_without_heavy_tails_the_score_is_the_multivariate_normal():
     world = World(1)
     probe = Signatures(world.faces.mean[:1] * 0.5, world.faces.sd[:1])
-    found = evidence.from_signature(probe, replace(NOISE, false_memory=1e-30))
-    scores = bayes.score(bayes.likelihood_of(found, world.index), world.index, np.arange(50))
+    normal = replace(world.weigher.model, tails=np.full(WIDTH, 3000), trust=np.ones(WIDTH))
+    scores = world.index.score(Recall(memory.of_signature(probe), world.index.population, normal))
     covariance = 0.36 * (world.correlation[:20, :20] + np.eye(20))
     expected = stats.multivariate_normal(probe.mean[0, :20], covariance).logpdf(world.faces.mean[:, :20])
     assert np.ptp(scores - expected) < 0.02 * np.ptp(expected)
 
 
-@pytest.mark.parametrize("columns", [np.arange(20), np.array([2, 3, 9, 20, 21, 25])])
-def test_the_shortlist_gives_the_top_of_the_full_likelihood(columns):
-    rng = np.random.default_rng(2)
-    correlation = simulate.correlation(rng)
-    truth, faces = simulate.gallery(rng, 90_000, rng.uniform(0.2, 0.9, (90_000, 1)), correlation, columns)
-    faces.mean[::7, columns[1]] = np.nan
-    reference_truth, references = simulate.gallery(rng, 10, 0.3, correlation, columns)
-    index = SearchIndex(faces, np.arange(5, 90_000))
-    for trial in range(6):
-        oracle = simulate.oracle(rng, truth[trial + 1], reference_truth, NOISE)
-        oracle[columns[:2]] *= (1, -1, 0)[trial % 3]
-        found = evidence.from_answers(simulate.form(oracle, TEN), references, NOISE)
-        likelihood = bayes.likelihood_of(found, index)
-        assert (
-            bayes.rank(likelihood, index, 100).rows.tolist()
-            == bayes.rank(likelihood, index).rows[:100].tolist()
-        )
+def test_the_first_scoring_gives_the_scores_that_its_release_gave():
+    def faces(count, start):
+        steps = np.arange(count * WIDTH).reshape(count, WIDTH) + start
+        return Signatures(np.float32(1.3 * np.sin(steps**2 / 7)), np.float32(0.5 + 0.3 * np.cos(steps)))
+
+    def witness(swapped):
+        signs = np.sign(gallery.mean[0] - references.mean) * np.where(np.arange(WIDTH) == swapped, -1, 1)
+        probe = Probe.of((column, row, signs[row, column]) for column in range(8) for row in range(10))
+        return first_scoring.from_answers(probe, references, NOISE)
+
+    def scores(*sources):
+        return index.score(first_scoring.FirstScoring(sources, index.population, NOISE))
+
+    gallery, references = faces(6, 0), faces(10, 500)
+    index = SearchIndex(Faces.numbered(gallery))
+    assert scores(witness(2), witness(None)) == pytest.approx(
+        [5.3763, -10.4739, -3.163, -5.5564, -6.8661, -4.9614], abs=2e-4
+    )
+    assert scores(first_scoring.from_signature(gallery.select([1]))) == pytest.approx(
+        [-10.8328, 23.0989, -16.1043, -8.5436, -9.8657, -12.2145], abs=2e-4
+    )
 
 
-def test_equal_faces_rank_in_the_order_of_their_rows():
+def test_saying_one_thing_in_many_ways_counts_the_memory_s_error_once():
+    world = World(2, references=40)
+    oracle = world.oracle(world.truth[0])
+    plain = Testimony(descriptors=world.descriptors(world.truth[0], [0]))
+    both = replace(plain, comparisons=simulate.form(oracle[:1], np.arange(40)).comparisons)
+    once, often = (world.weigher.memory(each).weight[0] for each in (plain, both))
+    assert once < often < 1 / NOISE.memory[0] ** 2
+
+
+def test_the_same_is_evidence_and_not_sure_is_none():
     world = World(3)
-    clones = SearchIndex(world.faces.select(np.zeros(30_000, int)))
-    assert bayes.rank(world.likelihood(world.oracle(world.truth[0])), clones, 5).rows.tolist() == [
-        0,
-        1,
-        2,
-        3,
-        4,
-    ]
+    row = int(world.references.mean[:, 0].argmax())
+    same, unsure = (
+        world.weigher.memory(Testimony(comparisons=[(KEYS[0], row, said)])) for said in (SAME, UNSURE)
+    )
+    assert same.value[0] == pytest.approx(world.references.mean[row, 0], abs=0.4)
+    assert not unsure.described.any()
 
 
-def test_two_attributes_backwards_cost_less_than_a_quarter_of_rank_5():
-    world, places = World(4), []
+def test_descriptors_find_the_face_and_two_wrong_ones_cost_less_than_a_quarter_of_rank_5():
+    world, places = World(4, sd=0.4), []
     for trial in range(150):
         row, wrong = trial % 50, world.rng.choice(20, 2, replace=False)
         oracle, mirrored = world.oracle(world.truth[row]), world.truth[row].copy()
         swapped = oracle.copy()
         swapped[wrong] *= -1
         mirrored[wrong] *= -1
-        places.append([world.place(row, answers) for answers in (oracle, swapped, world.oracle(mirrored))])
-    sound, *backwards = (np.array(places) <= 5).mean(axis=0)
-    assert sound > 0.85
-    assert min(backwards) > 0.75 * sound
+        plain = [Testimony(descriptors=world.descriptors(face)) for face in (world.truth[row], mirrored)]
+        forms = [simulate.form(each, TEN) for each in (oracle, swapped, world.oracle(mirrored))]
+        places.append([world.place(row, witness) for witness in plain + forms])
+    found = (np.array(places) <= 5).mean(axis=0)
+    assert found[[0, 2]].min() > 0.85
+    assert found.min() > 0.75 * found.max()
 
 
-def test_wide_faces_get_the_share_of_belief_that_they_deserve():
-    """Over many witnesses, the posterior puts on a group as much as its share of the targets."""
-    sd = np.where(np.arange(200) % 2, 0.9, 0.45)[:, None]
-    world = World(5, 200, sd)
-    beliefs = []
-    for row in range(200):
-        scores = bayes.score(world.likelihood(world.oracle(world.truth[row])), world.index, np.arange(200))
-        beliefs.append(np.exp(scores[1::2]).sum() / np.exp(scores).sum())
-    assert np.mean(beliefs) == pytest.approx(0.5, abs=0.07)
+def test_picks_favour_faces_like_those_picked_and_none_of_these_moves_nothing():
+    world = World(5, references=30, columns=np.arange(WIDTH))
+
+    def picker(face):
+        nearest = np.argsort(((world.reference_truth - face) ** 2).sum(axis=1))
+        return Testimony(screens=[Screen(tuple(range(30)), tuple(nearest[:5].tolist()))])
+
+    assert np.median([world.place(row, picker(face)) for row, face in enumerate(world.truth)]) < 13
+    witness = world.witness(world.truth[0])
+    assert np.array_equal(world.scores(witness), world.scores(replace(witness, screens=[Screen((0, 1, 2))])))
+
+
+def test_faces_with_poor_photos_are_listed_in_error_no_more_than_others():
+    world = World(5, 200, np.where(np.arange(200) % 2, 0.85, 0.5)[:, None])
+    strangers, _ = simulate.gallery(world.rng, 150, 0.6, world.correlation)
+    listed = np.concatenate([np.argsort(-world.scores(world.witness(face)))[:20] for face in strangers])
+    assert 0.25 < np.mean(listed % 2) < 0.55
 
 
 def test_the_outlook_is_calibrated():
@@ -130,32 +135,47 @@ def test_the_outlook_is_calibrated():
         world = World(seed)
         strangers, _ = simulate.gallery(world.rng, 40, 0.6, world.correlation)
         for row in range(40):
-            present, absent = (world.likelihood(world.oracle(face[row])) for face in (world.truth, strangers))
-            ranking = bayes.rank(present, world.index)
-            held.append(row in ranking.rows[: leads.outlook(present, ranking.scores, 50).list_length])
-            alarms.append(leads.outlook(absent, bayes.rank(absent, world.index).scores, 50).useful)
-    assert 0.04 < np.mean(alarms) < 0.15
+            present, absent = (world.scores(world.witness(face[row])) for face in (world.truth, strangers))
+            held.append((present >= present[row]).sum() <= leads.outlook(present).list_length)
+            alarms.append(leads.outlook(absent).useful)
+    assert 0.02 < np.mean(alarms) < 0.12
     assert 0.87 < np.mean(held) < 0.99
 
 
-def test_the_list_length_from_the_top_alone_is_close_to_that_from_every_score():
-    world = World(6, 30_000)
-    for row in range(5):
-        likelihood = world.likelihood(world.oracle(world.truth[row]))
-        scores = bayes.rank(likelihood, world.index).scores
-        whole, top = (leads.outlook(likelihood, some, 30_000).list_length for some in (scores, scores[:100]))
-        assert top == pytest.approx(whole, rel=0.35)
+@pytest.mark.parametrize("size", [5, 50, 5000])
+def test_strangers_with_normal_scores_give_a_lead_one_time_in_ten(size):
+    scores = np.random.default_rng(0).normal(size=(1000, size))
+    assert np.mean([leads.outlook(each).useful for each in scores]) == pytest.approx(0.1, abs=0.03)
 
 
-def test_a_second_witness_helps():
+def test_a_second_witness_helps_and_a_guesser_is_left_out():
     world, alone, together = World(7, 200), [], []
     for row in range(80):
-        first, second = (world.evidence(world.oracle(world.truth[row])) for _ in range(2))
-        for places, found in ((alone, first), (together, evidence.combine([first, second]))):
-            places.append(
-                bayes.rank(bayes.likelihood_of(found, world.index), world.index).rows.tolist().index(row)
-            )
-    assert np.log1p(together).mean() < 0.85 * np.log1p(alone).mean()
+        first, second = (world.witness(world.truth[row]) for _ in range(2))
+        alone.append(world.place(row, first))
+        together.append(world.place(row, first, second))
+    assert np.log(together).mean() < 0.85 * np.log(alone).mean()
+    guesser = simulate.form(world.rng.choice([MORE, LESS], (WIDTH, 10)), TEN)
+    assert np.array_equal(world.scores(first), world.scores(first, guesser))
+
+
+def test_witnesses_agree_or_disagree_as_a_whole_and_two_answers_are_too_few_to_tell():
+    world = World(8)
+
+    def verdict(*witnesses):
+        return agreement.between(*map(world.weigher.memory, witnesses), world.correlation).verdict
+
+    one_face = [verdict(world.witness(face), world.witness(face)) for face in world.truth]
+    two_faces = [verdict(world.witness(face), world.witness(-face)) for face in world.truth]
+    assert one_face.count("agree") > 35 > 2 > one_face.count("disagree")
+    assert two_faces.count("disagree") > 35 > 2 > two_faces.count("agree")
+    middling = np.abs(world.references.mean[:, :20]).argmin(axis=0).tolist()
+    opposite = [
+        Testimony(comparisons=[(key, row, said) for key, row in zip(KEYS, middling, strict=False)])
+        for said in (MORE, LESS)
+    ]
+    assert verdict(*opposite) == "disagree"
+    assert verdict(*(replace(each, comparisons=each.comparisons[:2]) for each in opposite)) == "too_little"
 
 
 def test_the_description_s_intervals_cover_the_truth_even_where_nothing_was_asked():
@@ -163,52 +183,51 @@ def test_the_description_s_intervals_cover_the_truth_even_where_nothing_was_aske
     for face in world.truth:
         oracle = world.oracle(face)
         oracle[:5] = 0
-        description = evidence.describe(world.evidence(oracle), world.correlation)
+        description = world.weigher.memory(simulate.form(oracle, TEN)).describe(world.correlation)
         covered.append(np.abs(description.mean[0, :20] - face[:20]) < 1.645 * description.sd[0, :20])
     assert np.mean(covered) == pytest.approx(0.9, abs=0.04)
     assert description.sd[0, :5].max() < 0.9
 
 
 def test_an_unsure_reference_counts_for_less():
-    probe = Probe.of([(0, 0, 1)])
-    sure, unsure = (
-        evidence.from_answers(probe, Signatures(np.zeros((1, WIDTH)), np.full((1, WIDTH), sd)), NOISE)
-        for sd in (0.1, 1.0)
+    weigher, witness = World(0).weigher, Testimony(comparisons=[(KEYS[0], 0, MORE)])
+    references = (
+        Faces.numbered(Signatures(np.zeros((1, WIDTH)), np.full((1, WIDTH), sd))) for sd in (0.1, 1.0)
     )
+    sure, unsure = (replace(weigher, references=each).memory(witness) for each in references)
     assert sure.estimate().mean[0, 0] > 1.15 * unsure.estimate().mean[0, 0] > 0
 
 
-def test_guesses_and_empty_descriptions_give_no_ranking():
-    world = World(9)
-    guesses = np.where(np.arange(WIDTH)[:, None] < 20, world.rng.choice([-1, 1], (WIDTH, 10)), 0)
-    with pytest.raises(TooLittleInformationError, match="guesses"):
-        world.likelihood(guesses)
+def test_empty_and_vague_descriptions_give_no_ranking():
     with pytest.raises(TooLittleInformationError, match="covers 0"):
-        world.likelihood(0 * guesses)
+        World(9).scores(Testimony())
     vague = World(9, sd=0.995)
     with pytest.raises(TooLittleInformationError, match="equally well"):
-        vague.likelihood(vague.oracle(vague.truth[0]))
+        vague.scores(vague.witness(vague.truth[0]))
 
 
 @given(
     seeds,
-    st.lists(st.tuples(st.integers(0, WIDTH - 1), st.integers(0, 9), st.sampled_from([-1, 0, 1]))),
+    st.lists(st.tuples(st.sampled_from(KEYS), st.integers(0, 10), answers)),
+    st.dictionaries(st.sampled_from(KEYS), st.floats(1, 7)),
     st.sampled_from([0.05, 0.7, 5.0]),
     st.sampled_from([1, 20]),
     st.sampled_from([1, 30]),
 )
-def test_any_answers_give_finite_scores_or_a_reason(seed, answers, level, stretch, repeats):
+def test_any_testimony_gives_finite_scores_or_a_reason(seed, compared, descriptors, level, stretch, repeats):
     world = World(seed, 25)
-    faces = Signatures(world.faces.mean * stretch, world.faces.sd / stretch)
-    probe = Probe.of([*answers, (0, 0, 1), (1, 1, -1), (2, 2, 1)] * repeats)
-    found = evidence.from_answers(probe, world.references, Noise.uniform(level, level))
+    world.index = SearchIndex(
+        replace(world.faces, mean=world.faces.mean * stretch, sd=world.faces.sd / stretch)
+    )
+    witness = Testimony(descriptors=descriptors, comparisons=compared * repeats)
+    changes = {"noise": Noise.uniform(level, level), "population": world.index.population}
+    remembered = replace(world.weigher, **changes).memory(witness)
+    assert np.isfinite([*remembered.value, *remembered.precision, remembered.sincerity]).all()
     try:
-        likelihood = bayes.likelihood_of(evidence.combine([found, found]), index := SearchIndex(faces))
+        scores = world.scores(witness, witness, **changes)
     except TooLittleInformationError:
-        assert np.isfinite(found.likelihood).all()
         return
-    scores = bayes.rank(likelihood, index).scores
-    outlook = leads.outlook(likelihood, scores, 25)
+    outlook = leads.outlook(scores)
     assert np.isfinite(scores).all()
     assert 0 <= outlook.chance <= 1
     assert 1 <= outlook.list_length <= 25
@@ -217,14 +236,13 @@ def test_any_answers_give_finite_scores_or_a_reason(seed, answers, level, stretc
 @given(seeds)
 def test_the_paper_s_ranking_is_scipy_s_pearson_distance_from_an_elo_probe(seed):
     world = World(seed)
-    references = Signatures(1500 + 100 * world.references.mean, world.references.sd)
     oracle = world.oracle(world.truth[0])
-    probe = simulate.form(oracle, TEN)
+    probe, references = as_probe(
+        simulate.form(oracle, TEN), replace(world.references, mean=1500 + 100 * world.references.mean)
+    )
     # Attributes may be interleaved: only the order within each one matters.
     ratings = paper.elo_probe(probe.select(np.argsort(probe.reference, kind="stable")), references)
     np.testing.assert_allclose(ratings, elo.probe(references.mean.T, oracle))
 
-    ranking = paper.rank(ratings, world.index)
     distances = cdist(ratings[None, :20], world.faces.mean[:, :20], "correlation")[0]
-    np.testing.assert_allclose(1 - ranking.scores, np.sort(distances), atol=1e-6)
-    assert ranking.rows[0] == distances.argmin()
+    np.testing.assert_allclose(1 - paper.score(ratings, world.index), distances, atol=1e-6)

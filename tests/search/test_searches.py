@@ -20,7 +20,7 @@ from retrieval.searches.ranker import Ranker
 from semface_core.attributes import COLUMN
 from semface_core.search import simulate
 from tests.casework.support import authorised_case
-from tests.search.support import origin, publish, simulated_gallery, statements
+from tests.search.support import origin, publish, simulated_gallery, statements, witness_of
 
 WORDS = {1: "more", -1: "less", 0: "unsure"}
 
@@ -36,9 +36,7 @@ def custody(db):
 
 
 def search_for(gallery, name, by, method="bayes", **details):
-    return searches.search_by_answers(
-        origin(gallery, by, **details), [("W-1", statements(gallery, name))], method
-    )
+    return searches.search_by_testimony(origin(gallery, by, **details), [witness_of(gallery, name)], method)
 
 
 def names(search):
@@ -149,9 +147,9 @@ def test_a_replay_reports_the_gaps_that_erasure_leaves(faces, researcher, client
 
 def test_a_restricted_subject_is_neither_found_nor_shown(faces, researcher, client_of):
     before, client = search_for(faces, "person-1", researcher), client_of(researcher)
-    answers = statements(faces, "person-1")
+    witness = witness_of(faces, "person-1")
     faces.subjects.filter(name="person-1").update(is_restricted=True)
-    after = searches.search_by_answers(origin(faces, researcher), [("W-1", answers)])
+    after = searches.search_by_testimony(origin(faces, researcher), [witness])
     assert names(after) == names(before)[1:]
     assert replay.replay(after).same
     assert ">person-1\n" not in client.get(before.get_absolute_url()).text
@@ -234,7 +232,7 @@ def test_a_signature_finds_its_own_face_and_a_description_ranks_faces_outside_th
     search = searches.search_by_signature(origin(faces, researcher), people.select([1]))
     assert (names(search)[0], search.list_length) == ("person-6", None)
     assert replay.replay(search).same
-    probe = probes.of_witnesses([("W-1", statements(faces, "person-7"))])
+    probe = probes.of_witnesses([witness_of(faces, "person-7")])
     assert ranker.rank_faces(probe, people).rows[0] == 2
 
 

@@ -3,12 +3,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from foundation.tables import read_file
+from retrieval.searches import files
 from retrieval.searches.commands import RankingCommand, positive
-from retrieval.searches.files import read_oracles
-from retrieval.searches.probes import Testimony
 from retrieval.searches.ranker import Ranker
-from semface_core.attributes import KEYS
-from semface_core.search.interview import ShortInterview, replay
+from semface_core.search.interview import replay
+from semface_core.search.testimony import Testimony
 
 
 class Command(RankingCommand):
@@ -18,20 +17,22 @@ class Command(RankingCommand):
         super().add_arguments(parser)
         parser.add_argument("oracle", help="A table with witness, attribute and a column per reference face.")
         parser.add_argument(
-            "--questions", type=positive, help="How many to ask. Default: until more would add little."
+            "--questions",
+            type=positive,
+            help="How many to ask, catch questions too. Default: until more would add little.",
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
         gallery = self.research_gallery(options["gallery"])
         ranker = Ranker.current(gallery)
-        subject_ids, oracles = read_oracles(read_file(options["oracle"]), gallery)
-        references = ranker.ratings.of(subject_ids)
+        witnesses, data = self.read_witnesses(gallery, options), read_file(options["oracle"])
+        with files.at(options["oracle"]):
+            subject_ids, oracles = files.read_oracles(data, gallery)
+        interviewer, names = ranker.interviewer(subject_ids), [*(oracles | witnesses)]
 
         def interviews() -> Iterator[Testimony]:
-            for witness, oracle in oracles.items():
-                interview = ShortInterview(references, ranker.population, ranker.noise, oracle.columns)
-                probe = replay(interview, oracle.answers, options["questions"])
-                asked = zip(probe.attribute, probe.reference, probe.answer, strict=True)
-                yield witness, [(KEYS[column], subject_ids[row], answer) for column, row, answer in asked]
+            for name in names:
+                so_far = witnesses.get(name, Testimony(name))
+                yield replay(interviewer, so_far, oracles.get(name, {}), options["questions"])
 
-        self.print_rankings(ranker, interviews(), len(oracles), options["top"])
+        self.print_rankings(ranker, interviews(), len(names), options["top"])

@@ -1,0 +1,49 @@
+"""The few fitted numbers that join the kinds of evidence. A search pins them all."""
+
+import json
+from dataclasses import dataclass, fields, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from semface_core.types import Arrays, Floats
+
+FILE = Path(__file__).with_name("witness_model.json")
+
+
+@dataclass(frozen=True)
+class WitnessModel:
+    """See docs/models/witness.md. Unless it says otherwise, an array has an entry per attribute."""
+
+    centre: Floats
+    """The rating from 1 to 7 that stands for a signature of 0."""
+    unit: Floats
+    """The steps of that scale in one unit of a signature."""
+    tails: Floats
+    """The degrees of freedom of the Student's t that a remembered value follows about a face's rating."""
+    trust: Floats
+    """The weight of that t's logarithm."""
+    phrase_weight: Floats
+    """One number, for what words say beyond the attributes."""
+    likeness_by_attribute: Floats
+    likeness_by_look: Floats
+    """With the last, how much each attribute and each axis of the look vector counts in looking alike."""
+
+    @classmethod
+    def from_json(cls, numbers: dict[str, Any]) -> "WitnessModel":
+        return cls(**{field.name: np.array(numbers[field.name], float) for field in fields(cls)})
+
+    def to_json(self) -> dict[str, Any]:
+        return {field.name: np.round(getattr(self, field.name), 4).tolist() for field in fields(self)}
+
+    def on_scale_of(self, trained: Arrays) -> "WitnessModel":
+        """Crowd labels may have moved the origin and the unit of a gallery's signatures."""
+        unit = self.unit / trained.get("scale_gain", 1.0)
+        return replace(self, centre=self.centre - unit * trained.get("scale_offset", 0.0), unit=unit)
+
+
+@cache
+def shipped() -> WitnessModel:
+    return WitnessModel.from_json(json.loads(FILE.read_text(encoding="utf-8")))
