@@ -131,10 +131,10 @@ def test_noise_is_estimated_and_only_an_administrator_adopts_it(
     assert nose["answer"][2] < eyes["answer"][1]
     assert nose["memory"][1] > eyes["memory"][2]
 
-    before = Ranker.current(study.gallery).noise
+    before = Ranker.current(study.gallery).weigher.noise
     assert client_of(researcher).post(adopt).status_code == 403
     assert "Nose width (40)" in client_of(administrator).post(adopt, follow=True).text
-    after = Ranker.current(study.gallery).noise
+    after = Ranker.current(study.gallery).weigher.noise
     assert after.memory[COLUMN["nose_width"]] == nose["memory"][0]
     assert after.memory[COLUMN["lip_thickness"]] == before.memory[COLUMN["lip_thickness"]]
 
