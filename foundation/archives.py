@@ -1,11 +1,14 @@
 """Opening a zip that a user sent, within limits."""
 
+import struct
 import zipfile
+import zlib
 from typing import IO, Any
 
 from semface_core.errors import RefusedInputError
 
 DIRECTORY_BYTES_PER_FILE = 400
+UTF8_FLAG, UNICODE_PATH_FIELD = 0x800, 0x7075
 
 
 class _BoundedReads:
@@ -38,3 +41,31 @@ def open_zip(file: IO[bytes], name: str, *, max_files: int, max_bytes: int) -> z
     if sum(member.file_size for member in members) > max_bytes:
         raise RefusedInputError(f"{name} unpacks to more than {max_bytes // 10**6:,} MB.")
     return archive
+
+
+def decode_name(name: bytes, otherwise: str) -> str:
+    """A file's name, which nothing says the encoding of."""
+    try:
+        return name.decode()
+    except UnicodeDecodeError:
+        return name.decode(otherwise)
+
+
+def member_name(member: zipfile.ZipInfo) -> str:
+    """As its author saw it. `member.filename` is another name on each version of Python."""
+    if member.flag_bits & UTF8_FLAG:
+        return member.orig_filename
+    stored = member.orig_filename.encode("cp437")
+    extra = member.extra
+    while len(extra) >= 4:
+        kind, size = struct.unpack("<HH", extra[:4])
+        # APPNOTE 4.6.9: version 1, the checksum of the name that it stands for, then the name in UTF-8.
+        if (
+            kind == UNICODE_PATH_FIELD
+            and size > 5
+            and extra[4:9] == struct.pack("<BL", 1, zlib.crc32(stored))
+        ):
+            return extra[9 : 4 + size].decode(errors="replace")
+        extra = extra[4 + size :]
+    # macOS writes UTF-8 without saying so. Windows uses a DOS code page; 850 has all of 437's letters.
+    return decode_name(stored, "cp850")

@@ -5,7 +5,7 @@ import io
 import re
 import unicodedata
 import zipfile
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -21,12 +21,17 @@ from semface_core.errors import RefusedInputError
 
 MAX_TABLE_BYTES = 500_000_000
 MAX_ROWS = 5_000_000
+SHEET_ROWS = 2**20
+"""A spreadsheet saves every row down to the last that is formatted, so this many may be empty."""
+MAX_CELL_CHARACTERS = 10_000_000
 MAX_WORKBOOK_PARTS = 10_000
 HEADER_SEARCH_ROWS = 30
 SEPARATORS = ",;\t|"
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 Rows = Iterator[tuple[int, list[str]]]
+
+csv.field_size_limit(MAX_CELL_CHARACTERS)
 
 
 @dataclass(frozen=True)
@@ -68,25 +73,39 @@ def read_table(
 
     `aliases` maps other headings, as keys, to the columns they stand for.
     """
+    closest: set[str] = set()
+
+    def columns_of(headings: list[str]) -> list[str] | None:
+        nonlocal closest
+        keys = [as_key(heading) for heading in headings]
+        columns = [key if key in required else (aliases or {}).get(key, key) for key in keys]
+        found = set(required).intersection(columns)
+        closest = max(closest, found, key=len)
+        return columns if len(found) == len(required) else None
+
+    if table := find_table(data, columns_of, max_rows=max_rows):
+        return table
+    missing = ", ".join(column for column in required if column not in closest)
+    raise RefusedInputError(f"The header needs the columns {', '.join(required)}. Not found: {missing}.")
+
+
+def find_table(
+    data: bytes, columns_of: Callable[[list[str]], list[str] | None], *, max_rows: int
+) -> Table | None:
+    """The table below the first row that `columns_of` takes for a header."""
     if not data.strip():
         raise RefusedInputError("The file is empty.")
     if len(data) > MAX_TABLE_BYTES:
         raise RefusedInputError(f"The file is larger than {MAX_TABLE_BYTES // 10**6} MB.")
     is_workbook = data.startswith(b"PK\x03\x04")
     if not is_workbook:
-        _limit_rows(max(data.count(b"\n"), data.count(b"\r")), max_rows)
-    closest: set[str] = set()
+        _limit_rows(max(data.count(b"\n"), data.count(b"\r")) - SHEET_ROWS, max_rows)
     for rows in _sheets(data) if is_workbook else _dialects(data):
         for _number, headings in _first_rows(rows):
-            keys = [as_key(heading) for heading in headings]
-            columns = [key if key in required else (aliases or {}).get(key, key) for key in keys]
-            found = set(required).intersection(columns)
-            if len(found) == len(required):
+            if (columns := columns_of(headings)) is not None:
                 _refuse_repeated(columns)
                 return Table(headings, columns, _body(rows, headings, max_rows))
-            closest = max(closest, found, key=len)
-    missing = ", ".join(column for column in required if column not in closest)
-    raise RefusedInputError(f"The header needs the columns {', '.join(required)}. Not found: {missing}.")
+    return None
 
 
 def _limit_rows(count: int, max_rows: int) -> None:
@@ -124,7 +143,7 @@ def _csv_rows(text: Iterable[str], separator: str) -> Rows:
     # strict mode would say so too, but it also refuses a space after a closing mark.
     lines = chain(text, ["\0"])
     number = 0
-    with suppress(csv.Error):
+    try:
         for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True):
             if cells == ["\0"]:
                 return
@@ -132,6 +151,11 @@ def _csv_rows(text: Iterable[str], separator: str) -> Rows:
                 break
             number += 1
             yield number, [cell.strip() for cell in cells]
+    except csv.Error as error:
+        raise RefusedInputError(
+            f"Row {number + 1} has a cell of more than {MAX_CELL_CHARACTERS:,} characters. "
+            "Look for a quotation mark that is never closed."
+        ) from error
     raise RefusedInputError(f"Row {number + 1} has a quotation mark that is never closed.")
 
 
@@ -153,11 +177,13 @@ def _sheets(data: bytes) -> Iterator[Rows]:
 
 
 def _body(rows: Rows, headings: list[str], max_rows: int) -> Rows:
-    width = len(headings)
+    width, filled = len(headings), 0
     for number, cells in rows:
-        _limit_rows(number, max_rows)
         if not any(cells) or cells == headings:
+            _limit_rows(number - SHEET_ROWS, max_rows)
             continue
+        filled += 1
+        _limit_rows(filled, max_rows)
         if len(cells) != width:
             if any(cells[width:]):
                 raise RefusedInputError(

@@ -20,6 +20,8 @@ from semface_core.vision.subject import find_subject, landmarker
 
 BATCH = 4
 MAX_THREADS = 8
+ENOUGH_PIXELS = 2500
+"""Along a photo. A face a fifth as long already fills the portrait."""
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -79,7 +81,7 @@ def _photos(
     cuts: list[Item | RefusedInputError] = []
     for data in files:
         try:
-            image = decode_image(data)
+            image = decode_image(data, ENOUGH_PIXELS)
             cuts.append(cut(image, find_subject(image)))
         except RefusedInputError as error:
             cuts.append(RefusedInputError(str(error)))  # Without the traceback, which holds the pixels.

@@ -6,8 +6,9 @@ import numpy as np
 
 from semface_core.errors import RefusedInputError
 from semface_core.types import Floats, Image
-from semface_core.vision import geometry
+from semface_core.vision import geometry, packs
 from semface_core.vision.detector import Detector, Window, merge, windows
+from semface_core.vision.embedder import embedder_for
 from semface_core.vision.geometry import Mesh
 from semface_core.vision.landmarker import MIN_PRESENCE, Landmarker
 from semface_core.vision.warping import warp
@@ -19,13 +20,18 @@ EDGE_SHARE = 0.3
 """What is left of the size of a head that the photo's edge cuts, beside a face at the centre."""
 SURE = 1 - 6e-6
 """The landmarker puts an upright mesh on an upside-down face too, but is less sure of it than this."""
+FRONT_YAW, SIDE_YAW, PROFILE_YAW = 20, 25, 45
+"""Degrees. Past the last, the identity network cannot tell one person from another."""
 
 # The detector is lenient, because the landmarker then checks each face.
 _detector, landmarker = Detector(min_score=0.25), Landmarker()
 
 
 def find_subject(image: Image) -> Mesh:
-    """The one face that the photo is of. Small bystanders and those at its edge are passed over."""
+    """The one face that the photo is of, which on a booking card is the front view.
+
+    Small bystanders and those at the edge are passed over.
+    """
     height, width = image.shape[:2]
     faces = _in_whole(image)
     if not any(map(_is_upright, faces)):
@@ -33,7 +39,8 @@ def find_subject(image: Image) -> Mesh:
     faces = faces or _in_windows(image, windows(width, height, max(height, width) / 64))
     if not faces:
         raise RefusedInputError("No face was found in the photo.")
-    if len(faces) > 1:
+    faces.sort(key=lambda face: abs(face.pose[0]))
+    if len(faces) > 3 or not all(_is_side_view(image, faces[0], other) for other in faces[1:]):
         count = "two" if len(faces) == 2 else len(faces)
         raise RefusedInputError(f"The photo shows {count} faces. Crop it to one person.")
     if (distance := faces[0].pupil_distance) < MIN_PUPIL_DISTANCE:
@@ -42,6 +49,24 @@ def find_subject(image: Image) -> Mesh:
             f"where {MIN_PUPIL_DISTANCE} are needed."
         )
     return faces[0]
+
+
+def _is_side_view(image: Image, front: Mesh, side: Mesh) -> bool:
+    """On a card, the views are level and to one scale."""
+    front_height, side_height = (face.box[3] - face.box[1] for face in (front, side))
+    is_laid_out = (
+        abs(front.pose[0]) < FRONT_YAW
+        and abs(side.pose[0]) > SIDE_YAW
+        and 0.68 < side_height / front_height < 1.25
+        and abs(_centre(side)[1] - _centre(front)[1]) < 0.3 * front_height
+    )
+    if not is_laid_out or abs(side.pose[0]) > PROFILE_YAW:
+        return is_laid_out
+    embedder = embedder_for("base")
+    vectors = embedder.embed(
+        [embedder.align(image, landmarker.locate(image, face)) for face in (front, side)]
+    )
+    return bool(packs.similarity(*vectors) >= packs.thresholds("base").same_person)
 
 
 def _is_upright(mesh: Mesh) -> bool:

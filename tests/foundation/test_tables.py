@@ -61,7 +61,24 @@ def test_a_bad_file_is_refused_with_its_cause(data, cause):
 
 def test_too_many_rows_are_refused():
     with pytest.raises(RefusedInputError, match="more than 2 rows"):
-        read_table(CLEAN.encode(), ["subject"], max_rows=2)
+        list(read_table(b"subject\na\nb\nc\n", ["subject"], max_rows=2).rows)
+    with pytest.raises(RefusedInputError, match="more than 2 rows"):
+        read_table(b"subject\n" + b"a\n" * 2_000_000, ["subject"], max_rows=2)
+
+
+def test_a_workbook_formatted_down_to_its_last_row_has_only_its_filled_rows():
+    book = Workbook()
+    book.active.append(["subject"])
+    book.active.append(["ann"])
+    book.active.cell(2**20, 1).number_format = "0.00"
+    book.save(saved := io.BytesIO())
+    assert list(read_table(saved.getvalue(), ["subject"], max_rows=1).rows) == [(2, ["ann"])]
+
+
+def test_a_long_cell_is_read_whole():
+    note = "word " * 30_000 + "end"
+    table = read_table(f'subject,note\nann,"{note}"\n'.encode(), ["subject"])
+    assert list(table.rows) == [(2, ["ann", note])]
 
 
 def test_text_that_a_spreadsheet_would_run_stays_text_and_numbers_stay_numbers():

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from semface_core.errors import RefusedInputError
 from semface_core.vision import images
 from semface_core.vision.images import decode_image
+from tests import needs
 
 GRADIENT = np.dstack([*np.meshgrid(np.arange(64) * 4, np.arange(48) * 5), np.full((48, 64), 90)]).astype(
     np.uint8
@@ -80,3 +81,21 @@ def test_a_damaged_file_gives_a_picture_or_a_refusal(kind, at, byte):
         assert decode_image(bytes(data)).shape[2] == 3
     except RefusedInputError:
         return
+
+
+def test_a_huge_jpeg_is_decoded_no_larger_than_is_needed():
+    data = saved(PIL.Image.fromarray(GRADIENT).resize((1280, 960)), "JPEG")
+    assert [decode_image(data, enough).shape[1] for enough in (None, 700, 600, 300)] == [1280, 1280, 640, 320]
+
+
+def test_a_damaged_colour_profile_is_passed_over():
+    assert (decode_image(saved(PIL.Image.fromarray(GRADIENT), "PNG", icc_profile=b"junk")) == GRADIENT).all()
+
+
+@pytest.mark.parametrize("name", ["wide_gamut.jpg", "mistyped_tag.jpg"])
+def test_a_colour_profile_is_applied_and_a_mistyped_tag_does_no_harm(name):
+    plain, other = (
+        decode_image(needs.data(f"field/one_person/{file}").read_bytes()) for file in ("plain.jpg", name)
+    )
+    assert np.abs((other.astype(int) - plain)[180:300, 180:270].mean(axis=(0, 1))).max() < 1.5
+    assert np.abs(other.astype(int) - plain).mean() < 3
