@@ -18,7 +18,7 @@ from labelling.crowd.access import get_study, get_worker, visible_studies
 from labelling.crowd.models import Payout, Scale, Study, Worker
 from records.accounts.access import staff
 from records.accounts.models import Role
-from records.gallery.access import get_gallery
+from records.gallery.access import browse_gallery, get_gallery
 from semface_core.attributes import KEYS
 
 CSV = {(200, "text/csv"): str}
@@ -207,7 +207,7 @@ class ComparisonImport(APIView):
     @extend_schema(request=ComparisonFileSerializer, responses=ImportReportSerializer)
     def post(self, request: Request, gallery_id: int) -> Response:
         """Import CSV, xlsx or Label Studio JSON: all rows or none, and never the same labels twice."""
-        gallery = get_gallery(request, gallery_id, Role.RESEARCHER)
+        gallery = browse_gallery(request, gallery_id, Role.RESEARCHER)
         given = validated(ComparisonFileSerializer, request)
         data = given.pop("file").read(MAX_TABLE_BYTES + 1)
         return Response(asdict(importing.import_comparisons(gallery, data, by=staff(request), **given)))
@@ -216,6 +216,6 @@ class ComparisonImport(APIView):
 class LabelExport(APIView):
     @extend_schema(parameters=[LabelExportSerializer], responses=CSV)
     def get(self, request: Request, gallery_id: int) -> StreamingHttpResponse:
-        gallery = get_gallery(request, gallery_id, Role.RESEARCHER)
+        gallery = browse_gallery(request, gallery_id, Role.RESEARCHER)
         wanted = validated(LabelExportSerializer, request)
         return exporting.download(gallery, by=staff(request), **wanted)

@@ -15,7 +15,7 @@ from labelling.training.models import Method
 from records.accounts import audit
 from records.accounts.access import staff
 from records.accounts.models import Role
-from records.gallery.access import get_gallery
+from records.gallery.access import browse_gallery, get_gallery
 
 
 def run_list(request: HttpRequest, gallery_id: int) -> HttpResponse:
@@ -53,7 +53,7 @@ def publish(request: HttpRequest, gallery_id: int, run_id: int) -> HttpResponse:
 
 
 def export_signatures(request: HttpRequest, gallery_id: int) -> StreamingHttpResponse:
-    snapshot = snapshots.published(get_gallery(request, gallery_id, Role.RESEARCHER))
+    snapshot = snapshots.published(browse_gallery(request, gallery_id, Role.RESEARCHER))
     method = Method.PAPER if request.GET.get("method") == Method.PAPER else Method.BAYES
     snapshots.require_estimates(snapshot.run, method)
     audit.record(staff(request), "signatures.exported", snapshot, method=method)

@@ -1,7 +1,9 @@
 """Fetch a gallery and authorise the user, in one step."""
 
+from django.core.exceptions import PermissionDenied
 from django.http import FileResponse, Http404
 from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
 
 from records.accounts.access import AnyRequest, staff
 from records.accounts.models import Role
@@ -11,11 +13,20 @@ ENROLLERS = (Role.RESEARCHER, Role.INVESTIGATOR)
 
 
 def get_gallery(request: AnyRequest, gallery_id: int, *roles: Role) -> Gallery:
+    """For what shows and changes none of its people."""
     return get_object_or_404(Gallery.objects.visible_to(staff(request, *roles)), pk=gallery_id)
 
 
+def browse_gallery(request: AnyRequest, gallery_id: int, *roles: Role) -> Gallery:
+    """For whatever shows, exports or changes its people's names, faces or records."""
+    gallery = get_gallery(request, gallery_id, *roles)
+    if not gallery.is_browsable_by(staff(request)):
+        raise PermissionDenied(_("Only this gallery's custodians may see or change who is in it."))
+    return gallery
+
+
 def get_subject(request: AnyRequest, gallery_id: int, subject_id: int, *roles: Role) -> Subject:
-    return get_object_or_404(get_gallery(request, gallery_id, *roles).subjects, pk=subject_id)
+    return get_object_or_404(browse_gallery(request, gallery_id, *roles).subjects, pk=subject_id)
 
 
 def portrait_response(photo: Photo) -> FileResponse:

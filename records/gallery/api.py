@@ -14,7 +14,7 @@ from foundation.ui.api import validated
 from records.accounts.access import staff
 from records.accounts.models import Role
 from records.gallery import duplicates, galleries, uploads
-from records.gallery.access import ENROLLERS, get_gallery
+from records.gallery.access import ENROLLERS, browse_gallery, get_gallery
 from records.gallery.forms import SETTINGS_FIELDS
 from records.gallery.models import NAME_LENGTH, DuplicateFlag, Enrolment, FileReport, Gallery, Subject
 
@@ -102,7 +102,7 @@ class SubjectList(generics.ListAPIView):
     serializer_class = SubjectSerializer
 
     def get_queryset(self) -> QuerySet[Subject]:
-        return get_gallery(self.request, self.kwargs["gallery_id"]).subjects.order_by("name")
+        return browse_gallery(self.request, self.kwargs["gallery_id"]).subjects.order_by("name")
 
 
 class Enrolments(APIView):
@@ -111,7 +111,7 @@ class Enrolments(APIView):
     @extend_schema(request=UploadSerializer, responses={202: EnrolmentSerializer})
     def post(self, request: Request, gallery_id: int) -> Response:
         """Upload photos or zips. Follow the job, then read the report."""
-        gallery = get_gallery(request, gallery_id, *ENROLLERS)
+        gallery = browse_gallery(request, gallery_id, *ENROLLERS)
         upload = validated(UploadSerializer, request)
         enrolment = uploads.start_enrolment(gallery, **upload, by=staff(request))
         return Response(EnrolmentSerializer(enrolment).data, status.HTTP_202_ACCEPTED)
@@ -123,7 +123,7 @@ class EnrolmentReport(generics.ListAPIView):
     serializer_class = FileReportSerializer
 
     def get_queryset(self) -> QuerySet[FileReport]:
-        gallery = get_gallery(self.request, self.kwargs["gallery_id"], *ENROLLERS)
+        gallery = browse_gallery(self.request, self.kwargs["gallery_id"], *ENROLLERS)
         return get_object_or_404(gallery.enrolments, pk=self.kwargs["enrolment_id"]).reports.all()
 
 
@@ -133,7 +133,7 @@ class DuplicateList(generics.ListAPIView):
     serializer_class = DuplicateSerializer
 
     def get_queryset(self) -> QuerySet[DuplicateFlag]:
-        return duplicates.open_flags(get_gallery(self.request, self.kwargs["gallery_id"], *ENROLLERS))
+        return duplicates.open_flags(browse_gallery(self.request, self.kwargs["gallery_id"], *ENROLLERS))
 
 
 class DuplicateDecision(APIView):
@@ -141,7 +141,7 @@ class DuplicateDecision(APIView):
     def post(self, request: Request, gallery_id: int, flag_id: int) -> Response:
         """Merge the two subjects, or keep them apart."""
         flag = get_object_or_404(
-            duplicates.open_flags(get_gallery(request, gallery_id, *ENROLLERS)), pk=flag_id
+            duplicates.open_flags(browse_gallery(request, gallery_id, *ENROLLERS)), pk=flag_id
         )
         decision = validated(DuplicateDecisionSerializer, request)
         duplicates.resolve(flag, **decision, by=staff(request))

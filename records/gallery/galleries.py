@@ -31,6 +31,8 @@ def create_gallery(*, name: str, by: User | None = None, **details: Any) -> Gall
         raise RefusedInputError("A researcher cannot create a casework gallery.")
     _validate(gallery)
     gallery.save()
+    if by and gallery.is_casework:
+        gallery.custodians.create(user=by)
     audit.record(by, "gallery.created", gallery, purpose=gallery.purpose)
     return gallery
 

@@ -2,7 +2,7 @@ import uuid
 
 from django.conf import settings
 from django.db import models
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -19,6 +19,11 @@ NAME_LENGTH = 200
 class GalleryQuerySet(models.QuerySet["Gallery"]):
     def visible_to(self, user: User) -> "GalleryQuerySet":
         return self.filter(purpose=Gallery.Purpose.RESEARCH) if user.role == Role.RESEARCHER else self.all()
+
+    def browsable_by(self, user: User) -> "GalleryQuerySet":
+        """Names and faces would undo a candidate's pseudonym, so in casework no role opens them."""
+        in_custody = Q(pk__in=Custodian.objects.current().filter(user=user).values("gallery"))
+        return self.visible_to(user).filter(Q(purpose=Gallery.Purpose.RESEARCH) | in_custody)
 
 
 class Gallery(models.Model):
@@ -72,6 +77,33 @@ class Gallery(models.Model):
         """The attributes that witnesses and the crowd are asked about."""
         return KEYS if self.asks_general_descriptors else FACIAL_KEYS
 
+    def is_browsable_by(self, user: User) -> bool:
+        return not self.is_casework or Gallery.objects.browsable_by(user).filter(pk=self.pk).exists()
+
+
+class CustodianQuerySet(models.QuerySet["Custodian"]):
+    def current(self) -> "CustodianQuerySet":
+        return self.filter(ended_at=None, user__is_active=True).exclude(user__role=Role.RESEARCHER)
+
+
+class Custodian(models.Model):
+    """Someone who may browse and enrol a casework gallery. The row outlasts that, for disclosure."""
+
+    gallery = models.ForeignKey(Gallery, models.CASCADE, related_name="custodians")
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    named_at = models.DateTimeField(default=timezone.now)
+    ended_at = models.DateTimeField(null=True)
+
+    objects = CustodianQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["gallery", "user"], condition=Q(ended_at=None), name="one_custody_at_a_time"
+            )
+        ]
+
 
 class SubjectQuerySet(models.QuerySet["Subject"]):
     def in_use(self) -> "SubjectQuerySet":
@@ -82,22 +114,11 @@ class SubjectQuerySet(models.QuerySet["Subject"]):
 
     def references(self) -> "SubjectQuerySet":
         """The only faces that a witness may see."""
-        return self.in_use().filter(role=Subject.Role.REFERENCE).unlike_any_searchable_face()
+        return self.in_use().filter(role=Subject.Role.REFERENCE, resembles_searchable=False)
 
     def for_crowd(self) -> "SubjectQuerySet":
         research = Q(gallery__purpose=Gallery.Purpose.RESEARCH)
-        return self.in_use().filter(research | (~Q(role=Subject.Role.SEARCH) & ~_may_be_searchable()))
-
-    def unlike_any_searchable_face(self) -> "SubjectQuerySet":
-        return self.exclude(_may_be_searchable())
-
-
-def _may_be_searchable() -> Q:
-    """Until a person has looked at a duplicate flag, the two subjects may be one."""
-    flags = DuplicateFlag.objects.filter(resolved_at=None)
-    return Q(Exists(flags.filter(subject=OuterRef("pk"), other__role=Subject.Role.SEARCH))) | Q(
-        Exists(flags.filter(other=OuterRef("pk"), subject__role=Subject.Role.SEARCH))
-    )
+        return self.in_use().filter(research | (~Q(role=Subject.Role.SEARCH) & Q(resembles_searchable=False)))
 
 
 class Subject(models.Model):
@@ -113,6 +134,8 @@ class Subject(models.Model):
     is_synthetic = models.BooleanField(default=False)
     is_restricted = models.BooleanField(default=False)
     """Kept, as under a legal hold, but not searched, shown or trained on."""
+    resembles_searchable = models.BooleanField(default=False, db_default=False)
+    """Set on a reference or crowd face that may be a searchable person. No witness is shown it."""
     merged_into = models.ForeignKey("self", models.CASCADE, null=True, related_name="aliases")
     """Set on a second name for the same person. It keeps its labels and past results, but no photos."""
     revision = models.PositiveBigIntegerField(default=0)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from records.gallery import api, views
+from records.gallery import api, custody_views, views
 
 app_name = "gallery"
 
@@ -12,6 +12,8 @@ urlpatterns = [
     path(GALLERY, views.gallery_detail, name="detail"),
     path(GALLERY + "settings/", views.gallery_settings, name="settings"),
     path(GALLERY + "settings/pack/", views.choose_pack, name="pack"),
+    path(GALLERY + "custodians/", custody_views.custodian_list, name="custodians"),
+    path(GALLERY + "custodians/<int:user_id>/remove/", custody_views.end_custody, name="end_custody"),
     path(GALLERY + "enrol/", views.enrol, name="enrol"),
     path(GALLERY + "enrol/<int:enrolment_id>/", views.enrolment_report, name="enrolment"),
     path(GALLERY + "duplicates/", views.duplicate_list, name="duplicates"),
@@ -23,6 +25,8 @@ urlpatterns = [
 api_urlpatterns = [
     path("galleries/", api.GalleryList.as_view(), name="galleries"),
     path(GALLERY, api.GalleryDetail.as_view(), name="gallery"),
+    path(GALLERY + "custodians/", custody_views.CustodianList.as_view(), name="custodians"),
+    path(GALLERY + "custodians/<int:user_id>/", custody_views.CustodianDetail.as_view(), name="custodian"),
     path(GALLERY + "subjects/", api.SubjectList.as_view(), name="subjects"),
     path(GALLERY + "enrolments/", api.Enrolments.as_view(), name="enrolments"),
     path(

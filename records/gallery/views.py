@@ -16,6 +16,7 @@ from records.accounts.models import Role
 from records.gallery import duplicates, galleries, remeasuring, uploads
 from records.gallery.access import (
     ENROLLERS,
+    browse_gallery,
     get_gallery,
     get_subject,
     portrait_response,
@@ -45,6 +46,8 @@ def new_gallery(request: HttpRequest) -> HttpResponse:
 
 def gallery_detail(request: HttpRequest, gallery_id: int) -> HttpResponse:
     gallery = get_gallery(request, gallery_id)
+    if not gallery.is_browsable_by(staff(request)):
+        return redirect("gallery:custodians", gallery.pk)
     subjects = Subject.objects.filter(gallery=gallery, merged_into=None).order_by("name")
     role, query = request.GET.get("role", ""), request.GET.get("q", "").replace("\0", "").strip()
     if role in Subject.Role.values:
@@ -92,7 +95,7 @@ def choose_pack(request: HttpRequest, gallery_id: int) -> HttpResponse:
 
 
 def enrol(request: HttpRequest, gallery_id: int) -> HttpResponse:
-    gallery = get_gallery(request, gallery_id, *ENROLLERS)
+    gallery = browse_gallery(request, gallery_id, *ENROLLERS)
     form = UploadForm(posted(request), request.FILES or None, initial=request.GET.dict())
     if form.is_valid():
         return redirect(uploads.start_enrolment(gallery, **form.cleaned_data, by=staff(request)))
@@ -101,7 +104,7 @@ def enrol(request: HttpRequest, gallery_id: int) -> HttpResponse:
 
 
 def enrolment_report(request: HttpRequest, gallery_id: int, enrolment_id: int) -> HttpResponse:
-    gallery = get_gallery(request, gallery_id, *ENROLLERS)
+    gallery = browse_gallery(request, gallery_id, *ENROLLERS)
     enrolment = get_object_or_404(gallery.enrolments, pk=enrolment_id)
     counts = {outcome: Count("pk", filter=Q(outcome=outcome)) for outcome in FileReport.Outcome.values}
     # Descending order puts "refused" first, which is what the user has to act on.
@@ -117,14 +120,14 @@ def enrolment_report(request: HttpRequest, gallery_id: int, enrolment_id: int) -
 
 
 def duplicate_list(request: HttpRequest, gallery_id: int) -> HttpResponse:
-    gallery = get_gallery(request, gallery_id, *ENROLLERS)
+    gallery = browse_gallery(request, gallery_id, *ENROLLERS)
     page = page_of(request, duplicates.open_flags(gallery).select_related("subject", "other"), 12)
     return render(request, "gallery/duplicates.html", {"gallery": gallery, "page": page})
 
 
 @require_POST
 def resolve_duplicate(request: HttpRequest, gallery_id: int, flag_id: int) -> HttpResponse:
-    gallery = get_gallery(request, gallery_id, *ENROLLERS)
+    gallery = browse_gallery(request, gallery_id, *ENROLLERS)
     flag = get_object_or_404(duplicates.open_flags(gallery), pk=flag_id)
     same_person = request.POST.get("decision") == "same"
     duplicates.resolve(flag, same_person=same_person, by=staff(request))
@@ -170,11 +173,15 @@ def _overlay(photo_id: UUID, sha256: str, geometry: bytes | memoryview) -> dict[
 
 
 def subject_portrait(request: HttpRequest, gallery_id: int, subject_id: int) -> FileResponse:
-    subjects = get_gallery(request, gallery_id).subjects.filter(is_restricted=False)
+    gallery = get_gallery(request, gallery_id)
+    subjects = gallery.subjects.filter(is_restricted=False)
+    if not gallery.is_browsable_by(staff(request)):
+        # An interview's record shows the faces that its witness saw.
+        subjects = subjects.exclude(role=Subject.Role.SEARCH).exclude(merged_into__role=Subject.Role.SEARCH)
     return subject_portrait_response(get_object_or_404(subjects, pk=subject_id).pk)
 
 
 def photo_portrait(request: HttpRequest, photo_id: UUID) -> FileResponse:
-    visible = Gallery.objects.visible_to(staff(request))
+    visible = Gallery.objects.browsable_by(staff(request))
     photos = Photo.objects.filter(subject__gallery__in=visible, subject__is_restricted=False)
     return portrait_response(get_object_or_404(photos, pk=photo_id))

@@ -24,7 +24,7 @@ class Thresholds:
     """Values of `similarity` for one model."""
 
     same_person: float
-    """One pair of different people in a thousand reaches it."""
+    """One pair of different people in a thousand reaches it, and nine in ten pairs of one person."""
     duplicate: float
     """One pair in a million does. Two subjects this alike are flagged as one face under two names."""
     calibrated: bool

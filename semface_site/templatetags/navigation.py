@@ -8,6 +8,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from records.accounts.access import staff
 from records.accounts.models import Role, User
 from records.gallery.models import Gallery
 
@@ -22,7 +23,9 @@ class Item:
     label: Any
     url_name: str
     roles: tuple[Role, ...]
-    research_only: bool = False
+    purpose: str = ""
+    """The kind of gallery that has this tab, if not both."""
+    shows_people: bool = False
 
 
 MENU = (
@@ -36,11 +39,12 @@ MENU = (
     Item(_("Data protection"), "protection:home", (Role.DATA_PROTECTION,)),
 )
 GALLERY_TABS = (
-    Item(_("Faces"), "gallery:detail", EVERYONE),
-    Item(_("Labels"), "crowd:labels", (Role.RESEARCHER,)),
+    Item(_("Faces"), "gallery:detail", EVERYONE, shows_people=True),
+    Item(_("Labels"), "crowd:labels", (Role.RESEARCHER,), shows_people=True),
     Item(_("Training"), "training:runs", (Role.RESEARCHER,)),
-    Item(_("Evaluation"), "evaluation:list", (Role.RESEARCHER,), research_only=True),
-    Item(_("Memory studies"), "memory:list", (Role.RESEARCHER,), research_only=True),
+    Item(_("Evaluation"), "evaluation:list", (Role.RESEARCHER,), purpose=Gallery.Purpose.RESEARCH),
+    Item(_("Memory studies"), "memory:list", (Role.RESEARCHER,), purpose=Gallery.Purpose.RESEARCH),
+    Item(_("Custodians"), "gallery:custodians", EVERYONE, purpose=Gallery.Purpose.CASEWORK),
     Item(_("Search settings"), "searches:noise", (Role.ADMINISTRATOR,)),
     Item(_("Settings"), "gallery:settings", (Role.ADMINISTRATOR, Role.DATA_PROTECTION)),
 )
@@ -53,7 +57,12 @@ def main_menu(request: HttpRequest) -> dict[str, Any]:
 
 @register.inclusion_tag("ui/links.html")
 def gallery_tabs(request: HttpRequest, gallery: Gallery) -> dict[str, Any]:
-    tabs = tuple(tab for tab in GALLERY_TABS if not (tab.research_only and gallery.is_casework))
+    may_browse = gallery.is_browsable_by(staff(request))
+    tabs = tuple(
+        tab
+        for tab in GALLERY_TABS
+        if tab.purpose in ("", gallery.purpose) and (may_browse or not tab.shows_people)
+    )
     return _links(request, tabs, gallery.pk)
 
 

@@ -71,6 +71,9 @@ IN_A_CASE = """
     api:video_merge api:video_people api:video_person api:video_rank api:video_restore api:video_split
 """.split()  # noqa: SIM905
 
+# These are walked on a casework gallery, whose list of custodians any of its users may read.
+OF_CUSTODY = ["gallery:custodians", "gallery:end_custody", "api:custodians", "api:custodian"]
+
 # These open to whoever has the right key in the address, and to no other key or account.
 BY_KEY = """
     crowd:answers crowd:face crowd:join crowd:withdraw crowd:work interviews:witness memory:join memory:trial

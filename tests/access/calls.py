@@ -20,6 +20,7 @@ from records.accounts import two_factor
 from records.gallery.models import Gallery
 from retrieval.interviews import witnessing
 from tests import support
+from tests.access.audiences import OF_CUSTODY
 from tests.access.world import routes
 from tests.aggregation import footage
 from tests.casework.support import body_of, review_twice
@@ -66,7 +67,7 @@ def _with_method(name):
 def calls_on(world):
     """Each (route, method) that this world is the one for. Only those that need a case get a casework one."""
     for route in routes():
-        if bool(world.case) == ("case_id" in route.parameters or route.name in OF_REVIEWS):
+        if bool(world.case) == ("case_id" in route.parameters or route.name in (*OF_REVIEWS, *OF_CUSTODY)):
             listed = [method for method in route.methods if f"{method} {route.name}" in PREPARATIONS]
             if "GET" in route.methods and "GET" not in listed and not _only_posted(world, route):
                 yield route, "GET"
@@ -174,6 +175,11 @@ sends(
     files=lambda world: SimpleUploadedFile("newcomer.jpg", support.photo(support.REFERENCES)),
 )
 sends("gallery:resolve_duplicate", "api:duplicate", decision="same", same_person=True)
+sends("gallery:custodians", user=lambda world: world.newcomer().pk)
+sends("api:custodians", username=lambda world: world.newcomer().username)
+prepares("gallery:end_custody", "DELETE api:custodian")(
+    lambda world: Call(at={"user_id": world.gallery.custodians.create(user=world.newcomer()).user_id})
+)
 sends("training:retrain", "api:runs", "training:publish", "api:publish_run")
 sends("evaluation:list", "api:evaluations", method="bayes", folds=2, trials=1)
 sends("evaluation:delete", "DELETE api:evaluation")

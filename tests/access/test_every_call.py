@@ -8,7 +8,7 @@ from django.db import connection, transaction
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from tests.access.audiences import AUDIENCES, BY_KEY, IN_A_CASE, STAFF
+from tests.access.audiences import AUDIENCES, BY_KEY, IN_A_CASE, OF_CUSTODY, STAFF
 from tests.access.calls import PREPARATIONS, calls_on, prepared
 from tests.access.world import World, is_refusal, routes
 from tests.support import signed_in
@@ -62,6 +62,8 @@ def test_a_valid_write_is_refused_to_everyone_outside_its_audience(world, reques
         if method == "GET" or is_walked_elsewhere:
             continue
         audience = AUDIENCES.get(f"{route.name}/{method}", AUDIENCES.get(route.name, set()))
+        if route.name in OF_CUSTODY:
+            audience = {"officer"}
         with prepared(world, route, method) as send:
             for name in {*users, "stranger"} - audience:
                 with transaction.atomic():

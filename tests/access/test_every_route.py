@@ -6,7 +6,7 @@ import pytest
 from django.db import transaction
 from django.test import Client
 
-from tests.access.audiences import ANYONE, AUDIENCES, BY_KEY, CASE_TEAM, IN_A_CASE, STAFF
+from tests.access.audiences import ANYONE, AUDIENCES, BY_KEY, CASE_TEAM, IN_A_CASE, OF_CUSTODY, STAFF
 from tests.access.world import VIDEO_NAME, World, is_refusal, routes
 from tests.interviews.support import ACCOUNT
 
@@ -65,7 +65,7 @@ def visitors_of(world, staff):
 
 
 def test_every_route_is_listed_once():
-    listed = [*(name for name in AUDIENCES if "/" not in name), *IN_A_CASE, *BY_KEY]
+    listed = [*(name for name in AUDIENCES if "/" not in name), *IN_A_CASE, *OF_CUSTODY, *BY_KEY]
     assert sorted(route.name for route in routes()) == sorted(listed)
 
 
@@ -110,3 +110,22 @@ def test_a_case_is_open_to_its_team_alone_and_shows_nowhere_else(
         elif url and {"gallery_id", "photo_id", "study_id"} & set(route.parameters):
             found += faults(route, url, {"researcher": visitors["researcher"]}, lambda method: set())
     assert not found, "\n".join(found)
+
+
+def test_no_route_shows_who_is_in_a_casework_gallery_to_anyone_but_its_custodians(
+    casework_gallery, investigator, colleague, staff
+):
+    world, found = World(casework_gallery, investigator, colleague), []
+    for route in routes():
+        if "GET" in route.methods and route.name not in BY_KEY and (url := world.url(route)):
+            # An officer's look-up of one person is their job, and is audited.
+            is_look_up = "person_id" in route.parameters
+            for name in STAFF - {"investigator"} - ({"officer"} if is_look_up else set()):
+                outcome = attempt(staff[name], "GET", url)
+                is_of_subject = {"subject_id", "photo_id"} & set(route.parameters)
+                if world.subject.name in outcome.text or (is_of_subject and outcome.status == 200):
+                    found.append(f"{route.name} as {name}")
+    assert not found, "\n".join(found)
+    assert (
+        world.subject.name in attempt(staff["investigator"], "GET", casework_gallery.get_absolute_url()).text
+    )

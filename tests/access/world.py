@@ -63,6 +63,8 @@ class World:
     def __init__(self, gallery, owner, *colleagues):
         self.gallery, self.owner = gallery, owner
         self.case = authorised_case(gallery, owner, *colleagues) if gallery.is_casework else None
+        if self.case:
+            gallery.custodians.create(user=owner)
         self.values, self.keys = {}, {}
         self.subject, self.lookalike = gallery.subjects.searchable().order_by("pk")[:2]
         self._add_records()

@@ -2,6 +2,7 @@ import hashlib
 import io
 import zipfile
 
+import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
@@ -13,6 +14,7 @@ from foundation.jobs.registry import no_progress
 from labelling.training import snapshots
 from records.accounts.models import AuditEvent
 from records.gallery import duplicates, references, remeasuring
+from records.gallery.galleries import next_revision
 from records.gallery.models import Embedding, Gallery, Measurement, Photo, Subject, Upload
 from semface_core.vision.packs import FEATURES_VERSION
 from tests import support
@@ -100,9 +102,10 @@ def twice(db, tmp_path):
     return Gallery.objects.get(name="new")
 
 
-def test_a_reference_that_may_be_a_searchable_person_is_kept_from_witnesses_until_cleared(twice):
+def test_a_reference_that_may_be_a_searchable_person_is_kept_from_witnesses_until_cleared(twice, run_jobs):
     assert not references.reference_faces(twice).exists()
     duplicates.resolve(duplicates.open_flags(twice).get(), same_person=False)
+    run_jobs()
     assert references.reference_faces(twice).get().name == "ref"
 
 
@@ -111,6 +114,22 @@ def test_a_new_searchable_person_keeps_every_reference_like_them_from_witnesses(
     call_command("enrol", "new", folder(one=photo, two=photo, unlike=support.photo(5)), role="reference")
     call_command("enrol", "new", folder(ann=with_metadata(photo)) / "ann.jpg")
     assert [face.name for face in references.reference_faces(Gallery.objects.get())] == ["unlike"]
+
+
+@pytest.mark.parametrize("enrolled_last", ["ref-00", "person-00"])
+def test_a_likeness_too_weak_for_a_flag_still_keeps_a_reference_from_witnesses(rated_gallery, enrolled_last):
+    rated_gallery.subjects.update(is_synthetic=False)
+    for position, embedding in enumerate(Embedding.objects.order_by("-photo__subject__name")):
+        vector = np.eye(128, dtype=np.float32)[position]
+        name = embedding.photo.subject.name
+        if name in ("ref-00", "person-00"):
+            vector[position], vector[-1] = 0.07**0.5, 0.93**0.5
+        Embedding.objects.filter(pk=embedding.pk).update(vector=vector.tobytes())
+    next_revision(rated_gallery.pk)
+    duplicates.flag_duplicates(rated_gallery, [rated_gallery.subjects.get(name=enrolled_last).pk])
+    shown = set(rated_gallery.subjects.references().values_list("name", flat=True))
+    assert shown == {f"ref-{number:02}" for number in range(1, support.REFERENCES)}
+    assert not duplicates.open_flags(rated_gallery).exists()
 
 
 def test_a_merge_brings_up_a_third_name_that_the_two_had_hidden(db, folder, run_jobs):
@@ -183,6 +202,7 @@ def test_a_pack_that_is_not_there_leaves_the_gallery_as_it_was(
 
 
 def test_browsing_a_casework_gallery_is_audited(casework_gallery, client_of, investigator):
+    casework_gallery.custodians.create(user=investigator)
     client = client_of(investigator)
     client.get(casework_gallery.get_absolute_url())
     client.get(casework_gallery.subjects.first().get_absolute_url())

@@ -16,6 +16,7 @@ from semface_site.dashboard.protection.people import SubjectPerson
 
 from aggregation import lookups, videos
 from labelling.training.jobs import request_training
+from records.accounts import audit
 from records.accounts.models import User
 from records.gallery.enrolment import encode_jpeg
 from records.gallery.uploads import start_enrolment
@@ -31,6 +32,8 @@ from tests.interviews.support import respondent, sealed_interview, true_attribut
 settings.ALLOWED_HOSTS.append("testserver")
 investigator, colleague = (User.objects.create(username=name, role="investigator") for name in ("ida", "col"))
 gallery = support.rated_gallery("custody", purpose="casework")
+
+audit.record(colleague, "gallery.enrolled", gallery, photos=20)
 
 labels = ["worker,attribute,left,right,label"]
 for key in ("nose_width", "lip_thickness", "face_width", "eye_size"):

@@ -17,6 +17,7 @@ settings.ALLOWED_HOSTS.append("testserver")
 investigator = User.objects.get(username="ida")
 stored = list(Search.objects.order_by("pk"))
 sealed = Interview.objects.filter(state="sealed").order_by("pk")
+assert [custodian.user.username for custodian in stored[0].gallery.custodians.all()] == ["col"]
 
 
 def assert_searches_replay():

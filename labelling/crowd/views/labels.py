@@ -22,7 +22,7 @@ from labelling.crowd.jobs import rating_key
 from labelling.crowd.models import Worker
 from records.accounts.access import staff
 from records.accounts.models import Role
-from records.gallery.access import get_gallery
+from records.gallery.access import browse_gallery
 from records.gallery.models import Gallery
 from semface_core.errors import RefusedInputError
 
@@ -52,7 +52,7 @@ def quality_context(
 
 
 def label_dashboard(request: HttpRequest, gallery_id: int) -> HttpResponse:
-    gallery = get_gallery(request, gallery_id, Role.RESEARCHER)
+    gallery = browse_gallery(request, gallery_id, Role.RESEARCHER)
     workers, simulated = gallery.workers.real(), Q(source=Worker.Source.SIMULATED)
     totals = workers.aggregate(
         human=Sum("labels", filter=~simulated, default=0),
@@ -65,7 +65,7 @@ def label_dashboard(request: HttpRequest, gallery_id: int) -> HttpResponse:
 
 
 def import_labels(request: HttpRequest, gallery_id: int) -> HttpResponse:
-    gallery = get_gallery(request, gallery_id, Role.RESEARCHER)
+    gallery = browse_gallery(request, gallery_id, Role.RESEARCHER)
     form = ImportForm(posted(request), request.FILES or None)
     context: dict[str, Any] = {"gallery": gallery, "form": form}
     if form.is_valid():
@@ -83,7 +83,7 @@ def import_labels(request: HttpRequest, gallery_id: int) -> HttpResponse:
 
 
 def export_labels(request: HttpRequest, gallery_id: int) -> StreamingHttpResponse:
-    gallery = get_gallery(request, gallery_id, Role.RESEARCHER)
+    gallery = browse_gallery(request, gallery_id, Role.RESEARCHER)
     form = ExportForm({"what": "comparisons", **request.GET.dict()})
     if not form.is_valid():
         raise RefusedInputError(" ".join(str(cause) for causes in form.errors.values() for cause in causes))
