@@ -1,141 +1,94 @@
-"""The short interview and the ten-face form: python -m benchmarks.interviews [DATA_FOLDER]"""
+"""Chosen comparisons, the stopping rule and guessers: python -m benchmarks.interviews [DATA_FOLDER]"""
 
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.support import show
-from benchmarks.witnesses import Bench, installation, options, percent
-from semface_core.attributes import COLUMN, KEYS
-from semface_core.search import evidence, interview, simulate
-from semface_core.search.probe import Noise, Probe
+from benchmarks.everyday import DESCRIPTION
+from benchmarks.publishing import publish
+from benchmarks.witnesses import Bench, Witnesses, first_comparisons, installation, options, percent
+from semface_core.attributes import COLUMN
+from semface_core.figures import Table
+from semface_core.search import interview
+from semface_core.search.bayes import is_guessing
+from semface_core.search.form import choose_form
+from semface_core.search.probe import LESS, MORE, SAME
+from semface_core.search.testimony import Testimony
 
-RANDOM_FORMS = 5
-
-
-def form_answers(bench: Bench, faces: dict[str, list[str]]) -> pd.DataFrame:
-    """What each witness's oracle says of their ten faces."""
-    pairs = pd.DataFrame(
-        [(witness, face) for witness in faces for face in faces[witness]], columns=["witness", "reference"]
-    )
-    return bench.oracle.melt(["witness", "attribute"], var_name="reference", value_name="answer").merge(pairs)
-
-
-def description_errors(bench: Bench, answers: pd.DataFrame) -> pd.Series:
-    """Per witness, the mean squared error of their description, which no gallery photo affects."""
-    truth = pd.read_csv(bench.folder / "truth.csv", index_col="subject")
-    truth = ((truth - truth.mean()) / truth.std()).reindex(columns=KEYS)
-    rows, names = pd.factorize(answers.reference)
-    references = bench.ranker.ratings.of([bench.ids[name] for name in names])
-    everyone = Probe(answers.attribute.map(COLUMN).to_numpy(), rows, answers.answer.to_numpy())
-    given, errors = answers.groupby("witness").indices, []
-    for witness, subject in bench.targets.itertuples(index=False):
-        found = evidence.from_answers(everyone.select(given[witness]), references, bench.ranker.noise)
-        errors.append(np.nanmean((found.estimate().mean[0] - truth.loc[subject].to_numpy()) ** 2))
-    return pd.Series(errors, bench.targets.subject)
+COMMAND = "python -m benchmarks.interviews"
+GUESSERS = 100
+CAVEAT = (
+    "everyday's witnesses are a model with the photo in view, london's are simulated, and omi's answers "
+    "are made from real people's ratings of photos in view. No real person's recall was tested."
+)
 
 
-def questions_until_it_stops(bench: Bench) -> float:
-    from retrieval.searches.files import read_oracles
-
-    subject_ids, oracles = read_oracles((bench.folder / "oracle.csv").read_bytes(), bench.gallery)
-    setting = bench.ranker.ratings.of(subject_ids), bench.ranker.population, bench.ranker.noise
-    asked = [
-        interview.replay(interview.ShortInterview(*setting, each.columns), each.answers)
-        for each in oracles.values()
-    ]
-    return float(np.median([len(probe) for probe in asked]))
+def ten_face_form(bench: Bench, oracle: interview.Oracle) -> Testimony:
+    references = bench.ranker.ratings.of(bench.reference_ids)
+    ten = choose_form(references, bench.ranker.weigher.noise, [COLUMN[key] for key in oracle])
+    return Testimony(comparisons=[(key, bench.reference_ids[row], row) for key in oracle for row in ten])
 
 
-def measure(bench: Bench) -> tuple[list[list[Any]], list[Any]]:
-    rng, names, witnesses = np.random.default_rng(0), bench.oracle.columns[2:], bench.targets.witness
-    references = bench.ranker.ratings.of([bench.ids[name] for name in names])
-    columns = sorted(bench.oracle.attribute.map(COLUMN).unique())
-    ten = list(names[interview.choose_form(references, bench.ranker.noise, columns)])
-    chosen = form_answers(bench, dict.fromkeys(witnesses, ten))
-    drawn = [
-        form_answers(bench, {witness: list(rng.permutation(names)[:10]) for witness in witnesses})
-        for _ in range(RANDOM_FORMS)
-    ]
-
-    full, given = 10 * len(columns), bench.ranks("rank", bench.answers)
-    results = {
-        ("The file's ten faces", full): [given],
-        ("The file's ten faces, `paper`", full): [bench.ranks("rank", bench.answers, "--method", "paper")],
-        ("Ten at random", full): [bench.ranks("rank", answers) for answers in drawn],
-        ("The chosen ten", full): [bench.ranks("rank", chosen)],
-    }
-    for count in (20, 40, 70):
-        results["Short interview", count] = [
-            bench.ranks("replay_interviews", bench.oracle, "--questions", count)
-        ]
-    results["Short interview, until it stops", f"{questions_until_it_stops(bench):.0f}"] = [
-        bench.ranks("replay_interviews", bench.oracle)
-    ]
-
-    def hits(runs: list[pd.Series], cut: int) -> pd.Series:
-        return sum((ranks <= cut).astype(float) for ranks in runs) / len(runs)
-
-    rows = [
-        [
-            bench.name,
-            *name,
-            percent(hits(runs, 1)),
-            percent(hits(runs, bench.cut)),
-            percent(hits(runs, bench.cut) - hits([given], bench.cut)),
-        ]
-        for name, runs in results.items()
-    ]
-    ours, random = results["The chosen ten", full], results["Ten at random", full]
-    random_error = sum(description_errors(bench, answers) for answers in drawn) / RANDOM_FORMS
-    gains = [percent(hits(ours, cut) - hits(random, cut)) for cut in (1, bench.cut)]
-    return rows, [
-        bench.name,
-        percent((random_error - description_errors(bench, chosen)) / random_error.mean()),
-        *gains,
-    ]
+def answered(form: Testimony, oracle: interview.Oracle) -> Testimony:
+    return replace(form, comparisons=[(key, face, int(oracle[key][row])) for key, face, row in form.comparisons])
 
 
-def simulated_forms() -> None:
-    """One set of references gives one chosen form, whose rating errors are luck. Many sets average it."""
-    rng, noise, rows = np.random.default_rng(0), Noise.uniform(0.7, 0.5), []
-    for number in range(150):
-        correlation = simulate.correlation(rng)
-        values, references = simulate.gallery(rng, 50, 0.3, correlation)
-        chosen = interview.choose_form(references, noise, simulate.FACIAL)
-        for face in simulate.gallery(rng, 10, 0.3, correlation)[0]:
-            oracle = simulate.oracle(rng, face, values, noise)
-            probes = simulate.form(oracle, chosen), simulate.form(oracle, rng.permutation(50)[:10])
-            estimates = [evidence.from_answers(probe, references, noise).estimate() for probe in probes]
-            rows.append((number, *(np.nanmean((each.mean[0] - face) ** 2) for each in estimates)))
-    errors = pd.DataFrame(rows, columns=["set", "chosen", "random"]).set_index("set")
-    print(
-        "Simulated: less squared error, %:", percent((errors.random - errors.chosen) / errors.random.mean())
-    )
+def lengths(bench: Bench, begun: Witnesses, ended: Witnesses, forms: Witnesses) -> list[list[str]]:
+    longest = bench.interviewed(begun, 80 if begun else 40)
+    results = {"The ten-face form" if not begun else "None": begun or forms}
+    results |= {f"{count} chosen": first_comparisons(longest, count) for count in (20, 80 if begun else 40)}
+    baseline = bench.ranks(longest if begun else forms) <= bench.cut
+    rows = []
+    for name, witnesses in (results | {"Until the interview ends": ended}).items():
+        ranks, asked = bench.ranks(witnesses), np.median([len(each.comparisons) for each in witnesses.values()])
+        found = ranks <= bench.cut
+        rows.append([bench.name, name, f"{asked:.0f}", percent(ranks <= 1), percent(found), percent(found.astype(int) - baseline)])
+    return rows
+
+
+def refusals(bench: Bench, begun: Witnesses, honest: Witnesses, form: Testimony | None) -> list[str]:
+    """Guessers give an honest witness's statement, plain answers and picks, where the benchmark has them."""
+    rng, names = np.random.default_rng(0), list(bench.oracles)
+
+    def is_refused(witness: Testimony) -> bool:
+        return is_guessing(bench.ranker.weigher.memory(witness))
+
+    def guesser_is_refused(name: str, choices: list[int]) -> bool:
+        oracle = {key: rng.choice(choices, len(bench.reference_ids)) for key in bench.oracles[name]}
+        so_far = begun.get(name, Testimony())
+        return is_refused(answered(form, oracle) if form else interview.replay(bench.interviewer, so_far, oracle))
+
+    tossers = pd.Series([guesser_is_refused(name, [MORE, LESS]) for name in names[:GUESSERS]])
+    starts = names[:20] if begun else names[:1]
+    constant = [guesser_is_refused(name, [answer]) for name in starts for answer in (MORE, LESS, SAME)]
+    sincere = pd.Series([is_refused(honest[name]) for name in bench.targets.witness], bench.targets.subject)
+    kind = "Ten faces" if form else "Short"
+    return [bench.name, kind, percent(tossers, 0), f"{sum(constant)} of {len(constant)}", percent(sincere)]
 
 
 def main() -> None:
-    given = options(__doc__)
-    with installation(given.home) as scratch:
-        measured = [measure(Bench(given.data, name, scratch)) for name in given.galleries]
-    header = [
-        "Gallery",
-        "Questions",
-        "Answers",
-        "Rank-1, %",
-        "Rank-5 (omi: rank-10), %",
-        "Against the file's ten, points",
-    ]
-    show(header, [row for rows, _gains in measured for row in rows])
-    header = [
-        "Gallery",
-        "Less squared error in the description, %",
-        "Rank-1, points",
-        "Rank-5 (omi: rank-10), points",
-    ]
-    show(header, [gains for _rows, gains in measured])
-    simulated_forms()
+    given, accuracy, refused = options(__doc__), [], []
+    with installation(given.home):
+        for name in ("everyday", "london", "omi"):
+            bench = Bench(given.data, name)
+            begun = bench.witnesses(*DESCRIPTION) if name == "everyday" else {}
+            form = ten_face_form(bench, next(iter(bench.oracles.values())))
+            forms = {witness: answered(form, oracle) for witness, oracle in bench.oracles.items()}
+            ended = bench.interviewed(begun)
+            accuracy += lengths(bench, begun, ended, forms)
+            refused += [refusals(bench, begun, ended, None), refusals(bench, {}, forms, form)]
+    measured = (
+        "How many comparisons it takes, catch questions included. On everyday they follow a statement, plain "
+        "answers and picks. A list is 20 long on everyday, 5 on london and 10 on omi. The last column is a "
+        "paired difference, from 80 comparisons on everyday and from the ten-face form elsewhere. "
+        "Intervals are 95%."
+    )
+    header = ["Gallery", "Comparisons", "Median number", "First, %", "In the list, %", "Difference, points"]
+    publish("interview-lengths", Table(measured, header, accuracy, CAVEAT, COMMAND))
+    measured = f"Who is refused a ranking as a guesser. There are {GUESSERS} coin-tossers in each row."
+    header = ["Gallery", "Form", "Coin-tossers, %", "Constant answerers", "Honest witnesses, %"]
+    publish("interview-guessers", Table(measured, header, refused, f"Guessers are simulated. {CAVEAT}", COMMAND))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Ranking a million signatures beside SciPy's Pearson cdist and a sort: python -m benchmarks.search_speed
+"""Searching a million people beside FAISS's exact inner product: python -m benchmarks.search_speed
 
 Times are CPU time of this process, so run it with OMP_NUM_THREADS=1. The two sides take turns.
 """
@@ -7,82 +7,95 @@ import time
 import tracemalloc
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import faiss
 import numpy as np
-from scipy.spatial.distance import cdist
 
-from benchmarks.support import show
+from benchmarks.publishing import publish
 from benchmarks.witnesses import installation
-from semface_core.attributes import KEYS
-from semface_core.search import bayes, evidence, interview, paper, simulate
-from semface_core.search.index import SearchIndex
-from semface_core.search.probe import WIDTH, Noise, Probe
+from semface_core.attributes import GENERAL_KEYS, KEYS
+from semface_core.figures import Table
+from semface_core.search import interview, model, probe, simulate
+from semface_core.search.probe import WIDTH, Noise
+from semface_core.search.testimony import Screen, Testimony
 from semface_core.types import Floats, Signatures
+from semface_core.words.reading import read
 
-FACES, WITNESSES, TOP = 1_000_000, 40, 100
-NOISE = Noise.uniform(0.7, 0.55)
-PEER = "SciPy's `cdist` and `argsort`"
-
-
-def witness(number: int, face: Floats, references: Floats, rng: np.random.Generator) -> Probe:
-    """In turn: sound, two attributes mirrored, two swapped, and only one answer in six given."""
-    wrong, face = rng.choice(20, 2, replace=False), face.copy()
-    face[wrong] *= -1 if number % 4 == 1 else 1
-    oracle = simulate.oracle(rng, face, references, NOISE)
-    oracle[wrong] *= -1 if number % 4 == 2 else 1
-    oracle[rng.random(oracle.shape) < (5 / 6 if number % 4 == 3 else 0)] = 0
-    return simulate.form(oracle, np.arange(10))
+FACES, REFERENCES, WITNESSES, TOP = 1_000_000, 300, 12, 100
+PEER, PEER_WIDTH = "FAISS `IndexFlatIP`, one vector of 768 each", 768
+STATEMENT = "Curly hair, big ears, a double chin and no earrings."
 
 
-def api_search(signatures: Signatures) -> Callable[[Probe], Any]:
-    """Posts to the API through all of Django's middleware, on the default database."""
+def large_gallery(signatures: Signatures, look: Floats) -> Any:
+    """Subject ids are rows, counted from 1."""
     from django.db import connection, transaction
+
+    from records.gallery.models import Gallery, Subject
+    from tests.search.support import publish as publish_snapshot
+
+    gallery = Gallery.objects.create(name="large")
+    Subject.objects.create(pk=1, gallery=gallery, name="1", role="reference")
+    varying = dict.fromkeys(("id", "key", "name"), "n") | {"role": f"iif(n <= {REFERENCES}, 'reference', 'search')"}
+    columns = {f'"{field.column}"': varying.get(field.name, f'"{field.column}"') for field in Subject._meta.fields}
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute(
+            f"WITH RECURSIVE numbers(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM numbers WHERE n < {FACES}) "
+            f"INSERT INTO gallery_subject ({', '.join(columns)}) "
+            f"SELECT {', '.join(columns.values())} FROM numbers, gallery_subject WHERE id = 1"
+        )
+    publish_snapshot(gallery, np.arange(1, FACES + 1), signatures, look, REFERENCES)
+    return gallery
+
+
+def interviewed(ranker: Any, face: Floats, references: Floats, screens: int, rng: np.random.Generator) -> Testimony:
+    """A statement, nine plain answers, picks from screens of 30, and 30 chosen comparisons."""
+    scale, interviewer = ranker.weigher.model, ranker.interviewer(range(1, REFERENCES + 1))
+    ratings = dict(zip(KEYS, np.rint(scale.centre + scale.unit * face).clip(1, 7).tolist(), strict=True))
+    plain = {key: ratings[key] for key in (*GENERAL_KEYS, "facial_hair", "forehead_hair", "spectacles")}
+    witness, distance = Testimony(statement=read(STATEMENT), descriptors=plain), ((references - face) ** 2).sum(axis=1)
+    for _ in range(screens):
+        shown = interviewer.next_screen(witness)
+        picked = sorted(shown, key=lambda pk: distance[pk - 1])[:5]
+        witness = replace(witness, screens=[*witness.screens, Screen(shown, tuple(picked))])
+    oracle = simulate.oracle(rng, face, references, Noise.uniform(0.5, 0.3))
+    return interview.replay(interviewer, witness, dict(zip(KEYS, oracle, strict=True)), 30)
+
+
+def api_search(gallery: Any) -> Callable[[Testimony], Any]:
+    """Posts to the API through all of Django's middleware, on the default database."""
     from django.test import Client
     from django.urls import reverse
 
     from records.accounts.models import Role, User
-    from records.gallery.models import Gallery
-    from tests.search.support import REFERENCES, publish
 
-    gallery = Gallery.objects.create(name="large")
-    with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute(
-            "WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n WHERE id < %s) "
-            "INSERT INTO gallery_subject "
-            "(id, gallery_id, name, role, is_synthetic, is_restricted, revision, created_at) "
-            "SELECT id, %s, id, iif(id <= %s, 'reference', 'search'), 0, 0, 0, datetime() FROM n",
-            [len(signatures), gallery.pk, REFERENCES],
-        )
-    publish(gallery, np.arange(1, len(signatures) + 1), signatures)
     client, url = Client(HTTP_HOST="localhost"), reverse("api:new_search", args=[gallery.pk])
     client.force_login(User.objects.create(username="researcher", role=Role.RESEARCHER))
 
-    def search(probe: Probe) -> Any:
+    def search(witness: Testimony) -> None:
         answers = [
-            {"attribute": KEYS[column], "reference": int(row) + 1, "answer": "more" if answer > 0 else "less"}
-            for column, row, answer in zip(probe.attribute, probe.reference, probe.answer, strict=True)
+            {"attribute": key, "reference": face, "answer": "more" if answer == probe.MORE else "less"}
+            for key, face, answer in witness.comparisons
         ]
-        result = client.post(
-            url, {"witnesses": [{"answers": answers}]}, content_type="application/json"
-        ).json()
-        assert len(result["candidates"]) == TOP
-        return result
+        body = witness.as_json() | {"statement": STATEMENT, "answers": answers}
+        assert client.post(url, {"witnesses": [body]}, content_type="application/json").json()["candidates"]
 
     return search
 
 
-def main() -> None:
+def measure() -> None:
+    from retrieval.searches.probes import of_witnesses
+    from retrieval.searches.ranker import Ranker
+
     rng, seconds = np.random.default_rng(6), defaultdict(list)
-    correlation = simulate.correlation(rng)
-    sd = rng.choice([0.35, 0.6, 0.7, 0.85], (FACES, 1), p=[0.05, 0.45, 0.35, 0.15]) * rng.uniform(
-        0.85, 1.1, WIDTH
-    )
-    sd[:12] = 0.3
-    truth, signatures = simulate.gallery(rng, FACES, sd, correlation)
-    references, table = signatures.select(np.arange(12)), signatures.mean[:, :20].astype(float, order="C")
-    probes = [witness(number, truth[12 + number], truth[:12], rng) for number in range(WITNESSES)]
+    sd = rng.choice([0.55, 0.65, 0.85], (FACES, 1), p=[0.45, 0.45, 0.1])
+    truth, signatures = simulate.gallery(rng, FACES, sd, simulate.correlation(rng), np.arange(WIDTH))
+    width = len(model.shipped().likeness_by_look)
+    gallery = large_gallery(signatures, rng.standard_normal((FACES, width), np.float32) / np.float32(width**0.5))
+    peer, vectors = faiss.IndexFlatIP(PEER_WIDTH), rng.standard_normal((FACES // 10, PEER_WIDTH), np.float32)
+    peer.add(np.tile(vectors, (10, 1)))
 
     def timed(name: str, call: Callable[[], Any]) -> Any:
         start = time.process_time()
@@ -90,49 +103,40 @@ def main() -> None:
         seconds[name].append(time.process_time() - start)
         return result
 
-    def ours(probe: Probe, index: SearchIndex, top: int | None = TOP) -> Any:
-        likelihood = bayes.likelihood_of(evidence.from_answers(probe, references, NOISE), index)
-        return bayes.rank(likelihood, index, top).rows[:TOP]
-
-    def peer(ratings: Floats) -> Any:
-        return np.argsort(cdist(ratings[None], table, "correlation")[0])
+    def ours(witness: Testimony, top: int | None = TOP) -> Any:
+        return Ranker.current(gallery).rank(of_witnesses([witness]), top, outlook=False).subject_ids[:TOP]
 
     tracemalloc.start()
-    ours(probes[0], SearchIndex(signatures, np.arange(12, FACES)))
-    peak = tracemalloc.get_traced_memory()[1] + signatures.mean.nbytes + signatures.sd.nbytes
+    first = Testimony(descriptors=dict.fromkeys(KEYS, 4), screens=[Screen(tuple(range(1, 31)), (1, 2))])
+    timed("The first search of a process, which loads the snapshot", partial(ours, first))
+    peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
 
-    index, same = SearchIndex(signatures, np.arange(12, FACES)), 0
-    timed("`bayes`, first search of a snapshot", partial(ours, probes[0], index))
-    with installation():
-        through_api = api_search(signatures)
-        timed("`bayes` through the API, first search of a process", partial(through_api, probes[0]))
-        for number, probe in enumerate(probes):
-            # Twice, because SciPy's first call pays for fresh memory.
-            peer(ratings := truth[12 + number, :20].astype(float))
-            timed(PEER, partial(peer, ratings))
-            found = timed("`bayes`, from answers to the top 100", partial(ours, probe, index))
-            timed("`bayes` through the API, result stored", partial(through_api, probe))
-            same += (
-                found == timed("The full likelihood of every face", partial(ours, probe, index, None))
-            ).all()
-            if number < 5:
-                timed("`paper`", partial(paper.rank, paper.elo_probe(probe, references), index, TOP))
-                short = interview.ShortInterview(references, index.population, NOISE, range(20))
-                timed("Choosing an interview's next question", short.next_question)
+    ranker, through_api, exact = Ranker.current(gallery), api_search(gallery), 0
+    for number in range(WITNESSES):
+        face = truth[REFERENCES + number]
+        one, three = (interviewed(ranker, face, truth[:REFERENCES], screens, rng) for screens in (1, 3))
+        timed(PEER, partial(peer.search, vectors[number : number + 1], TOP))
+        found = timed("A full search: statement, plain answers, picks and 30 comparisons", partial(ours, one))
+        timed("With three screens of picks", partial(ours, three))
+        timed("A full search through the API, with its outlook and the stored list", partial(through_api, one))
+        exact += (found == ours(one, None)).all()
 
-    rows = [
-        [
-            name,
-            f"{1000 * np.median(each):,.1f} ({1000 * min(each):,.1f} to {1000 * max(each):,.1f})",
-            f"{min(seconds[PEER]) / np.median(each):,.1f}",
-        ]
-        for name, each in seconds.items()
-    ]
-    show(["What", "Milliseconds, median (range)", "SciPy's fastest run over this median"], rows)
-    print(f"The same top {TOP}, in the same order, as the full likelihood: {same} of {WITNESSES} witnesses.")
-    print(f"Peak memory of a first search, with the signatures themselves: {peak / 1e6:.0f} MB.")
+    def row(name: str, each: list[float]) -> list[str]:
+        spread = f"{1000 * np.median(each):,.0f} ({1000 * min(each):,.0f} to {1000 * max(each):,.0f})"
+        return [name, spread, f"{np.median(seconds[PEER]) / np.median(each):.1f}"]
+
+    measured = (
+        f"The top {TOP} of a million simulated people, each with a signature and a look vector, for {WITNESSES} "
+        f"simulated witnesses. {exact} of their lists were the same, and in the same order, as when nothing is "
+        f"skipped. A first search peaks at {peak / 1e6:,.0f} MB of arrays, the snapshot included."
+    )
+    caveat = "These are CPU times on one core of an AMD EPYC, taken in turns while the machine did other work."
+    header = ["What", "Milliseconds, median (range)", "Times as fast as FAISS"]
+    rows = [row(*each) for each in seconds.items()]
+    publish("search-speed", Table(measured, header, rows, caveat, "OMP_NUM_THREADS=1 python -m benchmarks.search_speed"))
 
 
 if __name__ == "__main__":
-    main()
+    with installation():
+        measure()

@@ -4,9 +4,9 @@ import argparse
 import io
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,73 +16,125 @@ import pandas as pd
 from django.core.management import call_command
 
 from benchmarks.support import semface
-from semface_core.errors import SemFaceError
+from semface_core.search import interview, leads
+from semface_core.search.probe import TooLittleInformationError
+from semface_core.search.testimony import Testimony
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+CUTS = {"london": 5, "omi": 10, "everyday": 20}
+"""The length of list that each benchmark is judged by."""
+
+Witnesses = Mapping[str, Testimony]
 
 
 @contextmanager
-def installation(home: Path | None = None) -> Iterator[Path]:
+def installation(home: Path | None = None) -> Iterator[None]:
     """Django on a home of its own. One that is given is kept, so that its galleries are enrolled once."""
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["SEMFACE_HOME"] = str(home or Path(scratch) / "home")
         os.environ["DJANGO_SETTINGS_MODULE"] = "semface_site.settings"
         django.setup()
         call_command("migrate", verbosity=0)
-        yield Path(scratch)
+        yield
 
 
 def options(description: str | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, nargs="?", default=DATA)
     parser.add_argument("--home", type=Path, help="Keep the enrolled galleries here between runs.")
-    parser.add_argument("--galleries", nargs="+", choices=("london", "omi"), default=["london", "omi"])
     return parser.parse_args()
 
 
 class Bench:
     """One of the retrieval benchmarks, enrolled, labelled and trained by the user's commands."""
 
-    def __init__(self, data: Path, name: str, scratch: Path) -> None:
+    def __init__(self, data: Path, name: str) -> None:
         from records.gallery.models import Gallery
-
-        self.name, self.folder, self._scratch = name, data / "bench" / name, scratch
-        self.cut = 10 if name == "omi" else 5
-        semface("enrol", name, self.folder / "faces.csv")
-        semface("import_comparisons", name, self.folder / "comparisons.csv")
-        semface("retrain", name)
-        self.gallery = Gallery.objects.get(name=name)
-        self.ids = dict(self.gallery.subjects.values_list("name", "pk"))
-        self.targets, self.answers, self.oracle = (
-            pd.read_csv(self.folder / f"{table}.csv") for table in ("targets", "answers", "oracle")
-        )
-
-    @cached_property
-    def ranker(self) -> Any:
+        from retrieval.searches.files import read_oracles
         from retrieval.searches.ranker import Ranker
 
-        return Ranker.current(self.gallery)
+        self.name, self.folder, self.cut = name, data / "bench" / name, CUTS[name]
+        if not Gallery.objects.filter(name=name).exists():
+            semface("enrol", name, self.file("faces"))
+            if self.file("comparisons").exists():
+                semface("import_comparisons", name, self.file("comparisons"))
+                semface("retrain", name)
+        self.gallery = Gallery.objects.get(name=name)
+        self.ranker = Ranker.current(self.gallery)
+        self.ids = dict(self.gallery.subjects.values_list("key", "pk"))
+        self.targets = pd.read_csv(self.file("targets"))
+        self.reference_ids, self.oracles = read_oracles(self.file("oracle").read_bytes(), self.gallery)
+        self.interviewer = self.ranker.interviewer(self.reference_ids)
 
-    def ranks(self, command: str, table: pd.DataFrame, *more: object) -> pd.Series:
+    def file(self, kind: str) -> Path:
+        return self.folder / f"{kind}.csv"
+
+    def witnesses(self, *kinds: str) -> Witnesses:
+        from retrieval.searches.files import read_witnesses
+
+        return read_witnesses(self.gallery, {kind: self.file(kind) for kind in kinds})
+
+    def interviewed(self, witnesses: Witnesses, questions: int | None = None) -> Witnesses:
+        return {
+            name: interview.replay(self.interviewer, witnesses.get(name, Testimony(name)), oracle, questions)
+            for name, oracle in self.oracles.items()
+        }
+
+    def printed_ranks(self, command: str, *arguments: object) -> pd.Series:
         """Of each witness's target, through the command. A witness who gets no ranking counts as a miss."""
-        table.to_csv(path := self._scratch / "table.csv", index=False)
-        listed = pd.read_csv(io.StringIO(semface(command, self.name, path, "--top", self.cut, *more)))
+        printed = semface(command, self.name, *arguments, "--top", len(self.ranker.index))
+        listed = pd.read_csv(io.StringIO(printed))
         return self.targets.merge(listed, how="left").set_index("subject")["rank"].fillna(np.inf)
 
-    def outlooks(self) -> pd.DataFrame:
-        """Per witness, a search with their target in the gallery, and one with the target taken out."""
-        from retrieval.searches import files, probes
+    def searches(self, witnesses: Witnesses) -> pd.DataFrame:
+        """A `trial` for each witness, by their target."""
+        from retrieval.searches import probes
 
-        witnesses, rows = files.read_answers(self.answers.to_csv().encode(), self.gallery), []
+        rows = []
         for witness, subject in self.targets.itertuples(index=False):
-            probe, target = probes.of_witnesses([(witness, witnesses[witness])]), self.ids[subject]
             try:
-                present, absent = (self.ranker.rank(probe, None, without=out) for out in ([], [target]))
-            except SemFaceError:
-                continue
-            rank = 1 + present.subject_ids.tolist().index(target)
-            rows.append((subject, rank, present.outlook, absent.outlook))
-        return pd.DataFrame(rows, columns=["subject", "rank", "present", "absent"]).set_index("subject")
+                ranked = self.ranker.rank(probes.of_witnesses([witnesses[witness]]), None, outlook=False)
+            except TooLittleInformationError:
+                rows.append({"rank": np.inf})
+            else:
+                rows.append(trial(ranked.subject_ids, ranked.scores, self.ids[subject]))
+        return pd.DataFrame(rows, self.targets.subject)
+
+    def ranks(self, witnesses: Witnesses) -> pd.Series:
+        return self.searches(witnesses)["rank"]
+
+
+def trial(ids: Any, scores: Any, target: int) -> dict[str, Any]:
+    """From a whole ranking: the search as it is, and as it would be without the target."""
+    is_other = ids != target
+    present, absent = leads.outlook(scores), leads.outlook(scores[is_other])
+    return {
+        "rank": 1 + is_other.argmin() if not is_other.all() else np.inf,
+        "list_length": present.list_length,
+        "warned_if_present": not present.useful,
+        "warned_if_absent": not absent.useful,
+        "others": ids[is_other][:20],
+    }
+
+
+OUTLOOK_HEADER = [
+    "Searches",
+    "Witnesses",
+    '"No useful lead" when absent, %',
+    "When present, %",
+    "List holds the person, %",
+    "Median list",
+]
+
+
+def outlook_row(name: str, trials: pd.DataFrame) -> list[str]:
+    trials = trials.dropna()
+    shares = trials.warned_if_absent, trials.warned_if_present, trials["rank"] <= trials.list_length
+    return [name, f"{len(trials):,}", *map(percent, shares), f"{trials.list_length.median():,.0f}"]
+
+
+def first_comparisons(witnesses: Witnesses, count: int) -> Witnesses:
+    return {name: replace(each, comparisons=each.comparisons[:count]) for name, each in witnesses.items()}
 
 
 def percent(values: pd.Series, digits: int = 1, scale: float = 100) -> str:

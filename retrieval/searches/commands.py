@@ -19,12 +19,6 @@ from semface_core.search.probe import TooLittleInformationError
 from semface_core.search.testimony import Testimony
 
 DEFAULT_TOP = 1000
-PARTS: dict[str, tuple[str, Callable[[bytes, Gallery], dict[str, Any]]]] = {
-    "answers": ("comparisons", files.read_answers),
-    "descriptors": ("descriptors", files.read_descriptors),
-    "picks": ("screens", files.read_picks),
-}
-"""By option: the part of a testimony that its file holds, and the file's reader."""
 
 
 def positive(text: str) -> int:
@@ -43,17 +37,6 @@ class RankingCommand(SemFaceCommand):
         )
         parser.add_argument("--descriptors", help="A table with the columns witness, attribute, rating.")
         parser.add_argument("--picks", help="A table with the columns witness, screen, reference, pick.")
-
-    def read_witnesses(self, gallery: Gallery, options: dict[str, Any]) -> dict[str, Testimony]:
-        """By name, all that the files hold on each witness."""
-        witnesses: dict[str, Testimony] = {}
-        for option, (part, read) in PARTS.items():
-            if path := options.get(option):
-                data = read_file(path)
-                with files.at(path):
-                    for name, given in read(data, gallery).items():
-                        witnesses[name] = replace(witnesses.get(name, Testimony(name)), **{part: given})
-        return witnesses
 
     def research_gallery(self, name: str) -> Gallery:
         return require_research(find_gallery(name))

@@ -1,12 +1,14 @@
 """What witnesses gave, and oracles of what they would answer, read from tables."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
 from contextlib import contextmanager
 from functools import cache
 
 import numpy as np
 
-from foundation.tables import as_key, read_table
+from foundation.tables import as_key, read_file, read_table
 from foundation.ui.wording import WORDING
 from records.gallery.galleries import SubjectNames
 from records.gallery.models import Gallery, Subject
@@ -15,7 +17,7 @@ from semface_core.attributes import COLUMN
 from semface_core.errors import RefusedInputError
 from semface_core.search.interview import Oracle
 from semface_core.search.probe import LESS, MORE, SAME, UNSURE
-from semface_core.search.testimony import Comparison, Screen, descriptor
+from semface_core.search.testimony import Comparison, Screen, Testimony, descriptor
 from semface_core.types import Ints
 
 MOST_ANSWER_ROWS, MOST_ORACLE_ROWS = 1_000_000, 100_000
@@ -120,6 +122,26 @@ def read_oracles(data: bytes, gallery: Gallery) -> tuple[list[int], Mapping[str,
     if not oracles:
         raise RefusedInputError("The file has a header but no answers.")
     return subject_ids, oracles
+
+
+PARTS: dict[str, tuple[str, Callable[[bytes, Gallery], Mapping[str, Any]]]] = {
+    "answers": ("comparisons", read_answers),
+    "descriptors": ("descriptors", read_descriptors),
+    "picks": ("screens", read_picks),
+}
+"""By kind of file: the part of a testimony that it holds, and its reader."""
+
+
+def read_witnesses(gallery: Gallery, paths: Mapping[str, Any]) -> dict[str, Testimony]:
+    """By name, all that the files hold on each witness. `paths` has a path for some of the `PARTS`."""
+    witnesses: dict[str, Testimony] = {}
+    for kind, (part, reader) in PARTS.items():
+        if path := paths.get(kind):
+            data = read_file(path)
+            with at(path):
+                for name, given in reader(data, gallery).items():
+                    witnesses[name] = replace(witnesses.get(name, Testimony(name)), **{part: given})
+    return witnesses
 
 
 class _References:

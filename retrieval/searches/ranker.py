@@ -78,7 +78,7 @@ class Ranker:
         listable[np.searchsorted(subject_ids, left_out[self.ratings.contains(left_out)])] = False
         if not listable.any():
             raise SemFaceError(_("The gallery has no searchable faces yet."))
-        scores = self._score(probe, self.index, further)[listable]
+        scores = self._score(probe, self.index, further, top, listable)[listable]
         order = best(scores, top or len(scores))
         has_outlook = outlook and self.method == Method.BAYES and "witnesses" in probe
         found = leads.outlook(scores) if has_outlook else None
@@ -123,10 +123,10 @@ class Ranker:
         each = [paper.elo_probe(*as_probe(witness, self.index.faces)) for witness in probes.witnesses(probe)]
         return np.ma.masked_invalid(each).mean(axis=0).filled(np.nan)
 
-    def _score(self, probe: StoredProbe, index: SearchIndex, further: Sequence[Evidence] = ()) -> Floats:
+    def _score(self, probe: StoredProbe, index: SearchIndex, further: Sequence[Evidence] = (), top: int | None = None, listable: NDArray[np.bool_] | None = None) -> Floats:
         if self.method == Method.PAPER:
             return paper.score(self.elo_probe(probe), index)
-        return index.score(Together([self.evidence(probe), *further]))
+        return index.score(Together([self.evidence(probe), *further]), top and max(top, leads.RUNNERS_UP + 2), listable)
 
     def _first_scoring(self, probe: StoredProbe) -> Evidence:
         noise = self.weigher.noise

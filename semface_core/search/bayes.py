@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from semface_core.attributes import COLUMN
-from semface_core.search import memory, picks
+from semface_core.search import memory
 from semface_core.search.evidence import Evidence, Together
 from semface_core.search.faces import Faces
 from semface_core.search.index import Population
-from semface_core.search.leaning import Leaning
+from semface_core.search.picks import Likeness
 from semface_core.search.memory import Memory, Rating
 from semface_core.search.model import WitnessModel
 from semface_core.search.probe import Noise, TooLittleInformationError, require_attributes
@@ -37,10 +37,9 @@ class Weigher:
     def recall(self, remembered: Memory) -> Recall:
         return Recall(remembered, self.population, self.model)
 
-    def leaning(self, witnesses: Sequence[Testimony]) -> Leaning:
+    def beyond_attributes(self, witnesses: Sequence[Testimony]) -> Evidence:
         screens = [screen for witness in witnesses for screen in witness.screens]
-        likeness = picks.lean(screens, self.references, self.model)
-        return Leaning([likeness] if likeness else [])
+        return Together([Likeness(screens, self.references, self.model)])
 
     def evidence(self, witnesses: Sequence[Testimony]) -> Evidence:
         """Of those who are not guessing. Raises TooLittleInformationError unless it supports a ranking."""
@@ -51,10 +50,10 @@ class Weigher:
                 "The comparisons are more like guesses than like a memory of one face."
             )
         recall = self.recall(memory.combined([memories[at] for at in sincere]))
-        leaning = self.leaning([witnesses[at] for at in sincere])
-        if not leaning.reasons:
+        further = self.beyond_attributes([witnesses[at] for at in sincere])
+        if not further.reasons:
             require_enough(recall)
-        return Together([recall, leaning])
+        return Together([recall, further])
 
 
 def is_guessing(remembered: Memory) -> bool:

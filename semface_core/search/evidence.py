@@ -24,6 +24,8 @@ class Evidence(ABC):
     """
 
     reasons: Sequence[Reason]
+    ceiling: float | None = None
+    """The most that it can score. Costly evidence states one, to be spared faces that cannot be listed."""
 
     @abstractmethod
     def terms(self, faces: Faces) -> Floats:
@@ -38,7 +40,8 @@ class Together(Evidence):
     """Pieces of evidence whose errors are independent, or whose weights were fitted side by side."""
 
     def __init__(self, parts: Sequence[Evidence]) -> None:
-        self.parts = [part for part in parts if part.reasons]
+        flat = (each for part in parts for each in (part.parts if isinstance(part, Together) else [part]))
+        self.parts: list[Evidence] = [part for part in flat if part.reasons]
         self.reasons = [reason for part in self.parts for reason in part.reasons]
 
     def terms(self, faces: Faces) -> Floats:

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from semface_core.search.evidence import Evidence
+from semface_core.search.evidence import Evidence, Together
 from semface_core.search.faces import Faces
 from semface_core.search.probe import WIDTH
 from semface_core.search.ranking import Ranking, best
@@ -13,6 +14,9 @@ from semface_core.types import Floats, Ints, Signatures
 
 BLOCK = 4096
 """Faces handled at a time, so that the work on them stays in the processor's cache."""
+SCORE_ALL_BELOW = 20_000
+SEEDS_PER_PLACE = 4
+"""This many faces for each place in a list are scored in full first, to find a score to beat."""
 SUMMARY_FACES = 4096
 PRIOR_FACES = 15
 """A summary is pulled towards uncorrelated unit attributes as if by this many faces."""
@@ -80,14 +84,32 @@ class SearchIndex:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def score(self, evidence: Evidence) -> Floats:
-        """Of every face, whether or not it may be returned."""
-        return np.concatenate([evidence.score(block) for block in self._blocks])
+    def score(self, evidence: Evidence, top: int | None = None, listable: NDArray[np.bool_] | None = None) -> Floats:
+        """Of every face, whether or not it may be returned.
+
+        Given `top`, a large gallery's faces that cannot be among the best `top` of the `listable` ones,
+        even at the ceiling of the costly evidence, are scored without it.
+        """
+        parts = Together([evidence]).parts
+        costly = Together([part for part in parts if part.ceiling is not None])
+        if top is None or listable is None or not costly.parts or len(self.faces) < SCORE_ALL_BELOW:
+            return np.concatenate([evidence.score(block) for block in self._blocks])
+        scores = self.score(Together([part for part in parts if part.ceiling is None]))
+        rows = np.flatnonzero(listable)
+        likely = np.sort(rows[best(scores[rows], SEEDS_PER_PLACE * top)])
+        to_beat = np.sort(scores[likely] + self._score_rows(costly, likely))[-top:][0]
+        in_reach = np.flatnonzero(listable & (scores >= to_beat - sum(part.ceiling or 0 for part in costly.parts)))
+        scores[in_reach] += self._score_rows(costly, in_reach)
+        return scores
 
     def ranking(self, scores: Floats, top: int | None = None) -> Ranking:
         """The `top` rows, or all of them, by the scores of every face."""
         rows = self.rows[best(scores[self.rows], top or len(self))]
         return Ranking(rows, scores[rows])
+
+    def _score_rows(self, evidence: Evidence, rows: Ints) -> Floats:
+        parts = np.split(rows, range(BLOCK, len(rows), BLOCK))
+        return np.concatenate([evidence.score(self.faces.select(part).filled()) for part in parts])
 
     @cached_property
     def _blocks(self) -> list[Faces]:

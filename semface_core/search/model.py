@@ -22,14 +22,13 @@ class WitnessModel:
     unit: Floats
     """The steps of that scale in one unit of a signature."""
     tails: Floats
-    """The degrees of freedom of the Student's t that a remembered value follows about a face's rating."""
-    trust: Floats
-    """The weight of that t's logarithm."""
-    phrase_weight: Floats
-    """One number, for what words say beyond the attributes."""
+    """One number: the degrees of freedom of the Student's t that a remembered value follows."""
     likeness_by_attribute: Floats
     likeness_by_look: Floats
     """With the last, how much each attribute and each axis of the look vector counts in looking alike."""
+    likeness_weight: Floats
+    phrase_weight: Floats
+    """One number each: what picks, and words beyond the attributes, are worth beside the attributes."""
 
     @classmethod
     def from_json(cls, numbers: dict[str, Any]) -> "WitnessModel":

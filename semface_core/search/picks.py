@@ -1,31 +1,59 @@
-"""Evidence from likenesses: the faces that a witness picked from a screen, against those they passed over."""
+"""Evidence from likenesses: the faces that a witness picked from a screen, against those they passed over.
+
+Picks follow the Plackett-Luce model: each in turn is drawn from the faces that are left, in proportion to
+the exponential of its likeness to the person seen. The stranger to beat picks at random.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from semface_core.search.evidence import Reason
+from semface_core.search.evidence import Evidence, Reason
 from semface_core.search.faces import Faces
-from semface_core.search.leaning import Lean
 from semface_core.search.model import WitnessModel
 from semface_core.search.testimony import Screen
 from semface_core.types import Floats
 
-
-def preference(screen: Screen) -> Floats:
-    """For each face shown, the slope of the Plackett-Luce log-likelihood where all are equally alike."""
-    slope, left = np.zeros(len(screen.shown)), np.ones(len(screen.shown))
-    for place in map(screen.shown.index, screen.picked):
-        slope -= left / left.sum()
-        slope[place] += 1
-        left[place] = 0
-    return slope
+CEILING = 5.0
+"""However well a face explains the picks, they speak for it by less than e ** 5, or 150, to 1."""
 
 
-def lean(screens: Sequence[Screen], references: Faces, model: WitnessModel) -> Lean | None:
-    if not (screens := [screen for screen in screens if screen.picked]):
-        return None
-    shown = references.of([face for screen in screens for face in screen.shown]).filled()
-    slope = np.concatenate([preference(screen) for screen in screens])
-    by_look = None if shown.look is None else model.likeness_by_look * (slope @ shown.look)
-    return Lean(Reason("likeness", ""), by_look, model.likeness_by_attribute * (slope @ shown.mean))
+class Likeness(Evidence):
+    ceiling = CEILING
+
+    def __init__(self, screens: Sequence[Screen], references: Faces, model: WitnessModel) -> None:
+        arranged = (_picks_first(screen, references) for screen in screens)
+        self._screens = [(shown, picks) for shown, picks in arranged if 0 < picks < len(shown)]
+        self.reasons = [Reason("likeness", "")] if self._screens else []
+        self._model = model
+
+    def terms(self, faces: Faces) -> Floats:
+        ratios = [log_ratio(likeness(shown, faces, self._model), picks) for shown, picks in self._screens]
+        # Screens share the errors of one memory and one photo, so each further one adds less.
+        total = float(self._model.likeness_weight) * np.sum(ratios, axis=0) / len(ratios) ** 0.5
+        return np.minimum(total, CEILING * np.tanh(np.abs(total) / CEILING))[:, None]
+
+
+def likeness(shown: Faces, faces: Faces, model: WitnessModel) -> Floats:
+    """Shown by faces: minus half a squared distance, less the part that is the same down a column."""
+    weighted = np.float32(model.likeness_by_attribute) * shown.mean
+    alike = weighted @ faces.mean.T - 0.5 * (weighted * shown.mean).sum(axis=1, keepdims=True)
+    if shown.look is not None and faces.look is not None:
+        alike += np.float32(model.likeness_by_look) * shown.look @ faces.look.T
+    return alike
+
+
+def log_ratio(alike: Floats, picks: int) -> Floats:
+    """Per column, of the first rows being picked in their order."""
+    alike = np.maximum(alike - alike.max(axis=0), -60)
+    worth = np.exp(alike)
+    left = worth[picks:].sum(axis=0) + np.cumsum(worth[picks - 1 :: -1], axis=0)
+    by_chance = -float(np.log(len(alike) - np.arange(picks)).sum())
+    return (alike[:picks] - np.log(left)).sum(axis=0) - by_chance
+
+
+def _picks_first(screen: Screen, references: Faces) -> tuple[Faces, int]:
+    """The faces shown, less any that has been erased, and how many of them were picked."""
+    ids = np.array([*screen.picked, *(face for face in screen.shown if face not in screen.picked)], np.int64)
+    present = references.contains(ids)
+    return references.of(ids[present]).filled(), int(present[: len(screen.picked)].sum())

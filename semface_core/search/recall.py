@@ -29,10 +29,8 @@ class Recall(Evidence):
         spreads, axes = np.linalg.eigh(self._errors / np.outer(scale, scale))
         # Of all whitenings this one keeps each attribute most like itself (Kessy, Lewin and Strimmer, 2018).
         whitening = axes / np.sqrt(spreads) @ axes.T
-        self._tails, self._trust = tails, trust = model.tails[columns], model.trust[columns]
-        self._whitening = (whitening / np.sqrt(tails)[:, None]).astype(np.float32)
-        self._power = (trust * (tails + 1) / 2).astype(np.float32)
-        self._half = (trust / 2 * (1 + CAUTION)).astype(np.float32)
+        self._tails = float(model.tails)
+        self._whitening = np.float32(whitening / np.sqrt(self._tails))
         self._value, self._variance = np.float32([memory.value[columns], variance])[..., None]
 
     def score(self, faces: Faces) -> Floats:
@@ -41,19 +39,21 @@ class Recall(Evidence):
         misfit = self._whitening @ gaps
         misfit *= misfit
         misfit += 1
-        return -(self._power @ np.log(misfit, out=misfit) + self._half @ np.log(variance, out=variance))
+        return self._log_density(misfit, variance).sum(axis=0)
 
     def terms(self, faces: Faces) -> Floats:
-        def log_density(gaps: Floats, variance: Floats) -> Floats:
-            return -self._power * np.log1p(gaps.T**2 / self._tails) - self._half * np.log(variance.T)
-
+        gaps, variance = self._gaps(faces)
         of_stranger = 1 + self._variance
-        return log_density(*self._gaps(faces)) - log_density(self._value / np.sqrt(of_stranger), of_stranger)
+        stranger = self._log_density(1 + self._value**2 / of_stranger / self._tails, of_stranger)
+        return (self._log_density(1 + gaps**2 / self._tails, variance) - stranger).T
 
     def bits(self) -> float:
         """The information that such a description carries about a signature."""
         nats = np.linalg.slogdet(self._errors + self._signal)[1] - np.linalg.slogdet(self._errors)[1]
         return float(nats / (2 * np.log(2)))
+
+    def _log_density(self, misfit: Floats, variance: Floats) -> Floats:
+        return -(self._tails + 1) / 2 * np.log(misfit) - (1 + CAUTION) / 2 * np.log(variance)
 
     def _gaps(self, faces: Faces) -> tuple[Floats, Floats]:
         """Attributes by faces: the gaps in standard deviations, and their variances."""

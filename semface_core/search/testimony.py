@@ -11,6 +11,7 @@ from semface_core.errors import RefusedInputError
 from semface_core.search.faces import Faces
 from semface_core.search.probe import Probe
 from semface_core.types import Signatures
+from semface_core.words.claims import Reading
 
 Comparison = tuple[str, int, int]
 """An attribute's key, a reference face's id, and MORE, LESS, SAME or UNSURE."""
@@ -30,6 +31,7 @@ class Testimony:
     __test__ = False  # Whatever its name suggests to pytest.
 
     label: str = ""
+    statement: Reading | None = None
     descriptors: Mapping[str, Any] = field(default_factory=dict)
     """Plain answers: an attribute's rating from 1 to 7, or a word. What was not seen is left out."""
     screens: Sequence[Screen] = ()
@@ -47,13 +49,14 @@ class Testimony:
         screens = [
             {"shown": [*map(int, each.shown)], "picked": [*map(int, each.picked)]} for each in self.screens
         ]
-        given = {"descriptors": dict(self.descriptors), "screens": screens, "seen_on": self.seen_on}
+        given = {"statement": self.statement and self.statement.to_json(), "descriptors": dict(self.descriptors), "screens": screens, "seen_on": self.seen_on}
         return {"label": self.label, "answers": answers} | {key: part for key, part in given.items() if part}
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "Testimony":
         return cls(
             label=stored["label"],
+            statement=Reading.from_json(stored["statement"]) if "statement" in stored else None,
             descriptors=stored.get("descriptors", {}),
             screens=[
                 Screen(tuple(each["shown"]), tuple(each["picked"])) for each in stored.get("screens", ())

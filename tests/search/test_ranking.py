@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -9,10 +10,11 @@ from scipy.spatial.distance import cdist
 
 from semface_core.attributes import KEYS
 from semface_core.ratings import elo
-from semface_core.search import agreement, comparisons, first_scoring, leads, memory, paper, simulate
+from semface_core.search import agreement, comparisons, first_scoring, leads, memory, paper, picks, simulate
 from semface_core.search.faces import Faces
 from semface_core.search.index import SearchIndex
 from semface_core.search.probe import LESS, MORE, SAME, UNSURE, WIDTH, Noise, Probe, TooLittleInformationError
+from semface_core.search.ranking import best
 from semface_core.search.recall import Recall
 from semface_core.search.testimony import Screen, Testimony, as_probe
 from semface_core.types import Signatures
@@ -45,7 +47,7 @@ def test_a_memory_has_the_mean_of_the_integral_that_defines_it(seed, said):
 def test_without_heavy_tails_the_score_is_the_multivariate_normal():
     world = World(1)
     probe = Signatures(world.faces.mean[:1] * 0.5, world.faces.sd[:1])
-    normal = replace(world.weigher.model, tails=np.full(WIDTH, 3000), trust=np.ones(WIDTH))
+    normal = replace(world.weigher.model, tails=3000)
     scores = world.index.score(Recall(memory.of_signature(probe), world.index.population, normal))
     covariance = 0.36 * (world.correlation[:20, :20] + np.eye(20))
     expected = stats.multivariate_normal(probe.mean[0, :20], covariance).logpdf(world.faces.mean[:, :20])
@@ -110,16 +112,35 @@ def test_descriptors_find_the_face_and_two_wrong_ones_cost_less_than_a_quarter_o
     assert found.min() > 0.75 * found.max()
 
 
+def picker(world, face):
+    nearest = np.argsort(((world.reference_truth - face) ** 2).sum(axis=1))
+    return Testimony(screens=[Screen(tuple(range(30)), tuple(nearest[:5].tolist()))])
+
+
 def test_picks_favour_faces_like_those_picked_and_none_of_these_moves_nothing():
     world = World(5, references=30, columns=np.arange(WIDTH))
-
-    def picker(face):
-        nearest = np.argsort(((world.reference_truth - face) ** 2).sum(axis=1))
-        return Testimony(screens=[Screen(tuple(range(30)), tuple(nearest[:5].tolist()))])
-
-    assert np.median([world.place(row, picker(face)) for row, face in enumerate(world.truth)]) < 13
+    assert np.median([world.place(row, picker(world, face)) for row, face in enumerate(world.truth)]) < 13
     witness = world.witness(world.truth[0])
     assert np.array_equal(world.scores(witness), world.scores(replace(witness, screens=[Screen((0, 1, 2))])))
+
+
+def test_a_large_gallery_gives_the_exact_top_without_weighing_the_picks_of_every_face():
+    world = World(6, 25_000, references=30, columns=np.arange(WIDTH))
+    listable = np.arange(25_000) % 3 > 0
+    for face in world.truth[:3]:
+        witness = replace(picker(world, face), descriptors=world.descriptors(face))
+        evidence = world.weigher.evidence([witness])
+        exact, quick = (np.where(listable, world.index.score(evidence, top, listable), -np.inf) for top in (None, 100))
+        assert best(quick, 100).tolist() == best(exact, 100).tolist()
+        assert np.mean(~np.isclose(exact, quick, atol=1e-4)) > 0.3
+        assert leads.outlook(quick).list_length == pytest.approx(leads.outlook(exact).list_length, rel=0.3)
+
+
+@given(seeds, st.integers(1, 3))
+def test_the_chances_of_all_possible_picks_add_up_to_one(seed, count):
+    alike = np.random.default_rng(seed).normal(0, 3, (4, 2))
+    ratios = [picks.log_ratio(alike[list(order)], count) for order in permutations(range(4))]
+    assert np.exp(ratios).mean(axis=0) == pytest.approx(1)
 
 
 def test_faces_with_poor_photos_are_listed_in_error_no_more_than_others():

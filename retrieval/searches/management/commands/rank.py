@@ -3,7 +3,8 @@ from typing import Any
 
 from labelling.training.commands import add_method_option
 from labelling.training.models import Method
-from retrieval.searches.commands import PARTS, RankingCommand
+from retrieval.searches.commands import RankingCommand
+from retrieval.searches.files import PARTS, read_witnesses
 from retrieval.searches.ranker import Ranker
 from semface_core.errors import RefusedInputError
 
@@ -28,5 +29,5 @@ class Command(RankingCommand):
             raise RefusedInputError("The paper's method ranks by a file of answers alone.")
         gallery = self.research_gallery(options["gallery"])
         ranker = Ranker.current(gallery, options["method"])
-        witnesses = self.read_witnesses(gallery, options)
+        witnesses = read_witnesses(gallery, options)
         self.print_rankings(ranker, witnesses.values(), len(witnesses), options["top"])

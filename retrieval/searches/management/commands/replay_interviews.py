@@ -25,7 +25,7 @@ class Command(RankingCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         gallery = self.research_gallery(options["gallery"])
         ranker = Ranker.current(gallery)
-        witnesses, data = self.read_witnesses(gallery, options), read_file(options["oracle"])
+        witnesses, data = files.read_witnesses(gallery, options), read_file(options["oracle"])
         with files.at(options["oracle"]):
             subject_ids, oracles = files.read_oracles(data, gallery)
         interviewer, names = ranker.interviewer(subject_ids), [*(oracles | witnesses)]
