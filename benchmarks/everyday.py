@@ -51,7 +51,9 @@ def accuracy(bench: Bench) -> None:
     ]
     header = ["The witness gives", "First, %", "In the top 20, %", "Median rank"]
     kinds = [Searched.DESCRIPTION, Searched.COMPARISONS]
-    publish("everyday", Table(f"Where the right person ranks. {WITNESSES}", header, rows, CAVEAT, COMMAND, kinds))
+    publish(
+        "everyday", Table(f"Where the right person ranks. {WITNESSES}", header, rows, CAVEAT, COMMAND, kinds)
+    )
 
 
 def wrong_descriptors(bench: Bench) -> None:
@@ -62,12 +64,17 @@ def wrong_descriptors(bench: Bench) -> None:
         for name, witness in witnesses.items():
             ratings = dict(witness.descriptors)
             for key in rng.choice(list(ratings), 2, replace=False):
-                ratings[key] = float(rng.choice([step for step in range(1, 8) if abs(step - ratings[key]) >= 2]))
+                ratings[key] = float(
+                    rng.choice([step for step in range(1, 8) if abs(step - ratings[key]) >= 2])
+                )
             spoilt[name] = replace(witness, descriptors=ratings)
         return spoilt
 
     rows = []
-    for name, kinds in (("Statement, plain answers and picks", DESCRIPTION), ("Plain answers alone", ["descriptors"])):
+    for name, kinds in (
+        ("Statement, plain answers and picks", DESCRIPTION),
+        ("Plain answers alone", ["descriptors"]),
+    ):
         witnesses = bench.witnesses(*kinds)
         sound = bench.ranks(witnesses) <= 20
         found = sum((bench.ranks(mistaken(witnesses)) <= 20) / 3 for _ in range(3))
@@ -101,32 +108,45 @@ def honesty(bench: Bench) -> None:
 
 
 def groups(bench: Bench, trials: pd.DataFrame) -> None:
-    """A target's group is the judge's. Nobody has judged the other faces, so theirs is SemFace's own rating."""
+    """A target's group is the judge's. Nobody has judged the other faces, so theirs is SemFace's."""
     judged = pd.read_csv(bench.file("judged"), index_col="subject").loc[trials.index]
     faces, scale = bench.ranker.index.faces.select(bench.ranker.index.rows), bench.ranker.weigher.model
     rated = np.rint(scale.centre + scale.unit * faces.mean).clip(1, 7)
     members = {
-        name: (judged[key].between(*ends, "left"), pd.Series(rated[:, COLUMN[key]]).between(*ends, "left").to_numpy())
+        name: (
+            judged[key].between(*ends, "left"),
+            pd.Series(rated[:, COLUMN[key]]).between(*ends, "left").to_numpy(),
+        )
         for key, named in GROUPS.items()
         for name, ends in named.items()
     }
     doubt = np.log(faces.sd).mean(axis=1)
     is_poor = doubt > np.quantile(doubt, 0.75)
-    members["The quarter with the least sure ratings"] = trials.index.map(bench.ids).isin(faces.ids[is_poor]), is_poor
+    members["The quarter with the least sure ratings"] = (
+        trials.index.map(bench.ids).isin(faces.ids[is_poor]),
+        is_poor,
+    )
     rows = []
     for name, (is_target, in_gallery) in members.items():
         ranks, ids = trials["rank"][is_target], faces.ids[in_gallery]
         listed = trials.others.dropna().map(lambda others, ids=ids: np.isin(others, ids).mean())
         shares = f"{100 * is_target.mean():.0f}", f"{100 * in_gallery.mean():.0f}", percent(listed, 0)
         rows.append([name, f"{(ranks > 20).sum()} of {len(ranks)}", percent(ranks > 20, 0), *shares])
-    header = ["Apparently", "Missed from the top 20", "Missed, %", "Of targets, %", "Of the gallery, %", "Of those listed in error, %"]
+    header = [
+        "Apparently",
+        "Missed from the top 20",
+        "Missed, %",
+        "Of targets, %",
+        "Of the gallery, %",
+        "Of those listed in error, %",
+    ]
     measured = (
         "Errors by group on everyday, after the whole interview. Those listed in error are the first 20 "
         "who are not the person."
     )
     caveat = (
         "A target's group is a model's judgement of a photo, and any other face's is SemFace's own rating. "
-        "The groups are small, and a person in a rare group is easier to find and shares a list with fewer others."
+        "The groups are small, and a person in a rare group has fewer look-alikes."
     )
     publish("everyday-groups", Table(measured, header, rows, caveat, COMMAND, [Searched.DESCRIPTION]))
 

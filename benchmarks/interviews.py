@@ -31,7 +31,9 @@ def ten_face_form(bench: Bench, oracle: interview.Oracle) -> Testimony:
 
 
 def answered(form: Testimony, oracle: interview.Oracle) -> Testimony:
-    return replace(form, comparisons=[(key, face, int(oracle[key][row])) for key, face, row in form.comparisons])
+    return replace(
+        form, comparisons=[(key, face, int(oracle[key][row])) for key, face, row in form.comparisons]
+    )
 
 
 def lengths(bench: Bench, begun: Witnesses, ended: Witnesses, forms: Witnesses) -> list[list[str]]:
@@ -41,9 +43,21 @@ def lengths(bench: Bench, begun: Witnesses, ended: Witnesses, forms: Witnesses) 
     baseline = bench.ranks(longest if begun else forms) <= bench.cut
     rows = []
     for name, witnesses in (results | {"Until the interview ends": ended}).items():
-        ranks, asked = bench.ranks(witnesses), np.median([len(each.comparisons) for each in witnesses.values()])
+        ranks, asked = (
+            bench.ranks(witnesses),
+            np.median([len(each.comparisons) for each in witnesses.values()]),
+        )
         found = ranks <= bench.cut
-        rows.append([bench.name, name, f"{asked:.0f}", percent(ranks <= 1), percent(found), percent(found.astype(int) - baseline)])
+        rows.append(
+            [
+                bench.name,
+                name,
+                f"{asked:.0f}",
+                percent(ranks <= 1),
+                percent(found),
+                percent(found.astype(int) - baseline),
+            ]
+        )
     return rows
 
 
@@ -57,7 +71,9 @@ def refusals(bench: Bench, begun: Witnesses, honest: Witnesses, form: Testimony 
     def guesser_is_refused(name: str, choices: list[int]) -> bool:
         oracle = {key: rng.choice(choices, len(bench.reference_ids)) for key in bench.oracles[name]}
         so_far = begun.get(name, Testimony())
-        return is_refused(answered(form, oracle) if form else interview.replay(bench.interviewer, so_far, oracle))
+        return is_refused(
+            answered(form, oracle) if form else interview.replay(bench.interviewer, so_far, oracle)
+        )
 
     tossers = pd.Series([guesser_is_refused(name, [MORE, LESS]) for name in names[:GUESSERS]])
     starts = names[:20] if begun else names[:1]
@@ -88,7 +104,9 @@ def main() -> None:
     publish("interview-lengths", Table(measured, header, accuracy, CAVEAT, COMMAND))
     measured = f"Who is refused a ranking as a guesser. There are {GUESSERS} coin-tossers in each row."
     header = ["Gallery", "Form", "Coin-tossers, %", "Constant answerers", "Honest witnesses, %"]
-    publish("interview-guessers", Table(measured, header, refused, f"Guessers are simulated. {CAVEAT}", COMMAND))
+    publish(
+        "interview-guessers", Table(measured, header, refused, f"Guessers are simulated. {CAVEAT}", COMMAND)
+    )
 
 
 if __name__ == "__main__":

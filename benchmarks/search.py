@@ -25,8 +25,14 @@ def accuracy(omi: Bench, london: Bench) -> None:
     """Through the command."""
 
     def rows(bench: Bench) -> list[list[str]]:
-        found = {method: bench.printed_ranks("rank", bench.file("answers"), "--method", method) for method in ("bayes", "paper")}
-        return [[f"`{method}`", percent(ranks <= 1), percent(ranks <= bench.cut), f"{ranks.median():.0f}"] for method, ranks in found.items()]
+        found = {
+            method: bench.printed_ranks("rank", bench.file("answers"), "--method", method)
+            for method in ("bayes", "paper")
+        }
+        return [
+            [f"`{method}`", percent(ranks <= 1), percent(ranks <= bench.cut), f"{ranks.median():.0f}"]
+            for method, ranks in found.items()
+        ]
 
     kinds = [Searched.DESCRIPTION, Searched.COMPARISONS, Searched.PAPER]
     measured = (
@@ -42,9 +48,14 @@ def accuracy(omi: Bench, london: Bench) -> None:
     )
     caveat = (
         "This flatters a search: the gallery is tiny, the witnesses describe the very photo that is "
-        "searched, and they judge lengths that real people cannot. It checks the method, and is no error rate."
+        "searched, and they judge lengths that real people cannot. It is no error rate."
     )
-    publish("london", Table(measured, ["Method", "First, %", "In the top 5, %", "Median rank"], rows(london), caveat, COMMAND))
+    publish(
+        "london",
+        Table(
+            measured, ["Method", "First, %", "In the top 5, %", "Median rank"], rows(london), caveat, COMMAND
+        ),
+    )
 
 
 def wrong_memories(bench: Bench) -> None:
@@ -84,7 +95,9 @@ def simulated_trials(rng: np.random.Generator, size: int, count: int, sds: tuple
     index, is_poor = SearchIndex(Faces.numbered(faces), error_correlation=correlation), sd[:, 0] == max(sds)
     weigher, rows = Weigher(Faces.numbered(references), index.population, ASSUMED, model.shipped()), []
     for target in range(count):
-        witness = simulate.form(simulate.oracle(rng, truth[target], reference_truth, SIMULATED), np.arange(10))
+        witness = simulate.form(
+            simulate.oracle(rng, truth[target], reference_truth, SIMULATED), np.arange(10)
+        )
         ranking = index.ranking(index.score(weigher.evidence([witness])))
         found = trial(ranking.rows, ranking.scores, target)
         rows.append(found | {"is_poor": is_poor[target], "poor_listed": is_poor[found["others"][:10]].mean()})
@@ -97,7 +110,9 @@ def outlooks(benches: list[Bench]) -> None:
     for size, galleries, count in ((50, 50, 20), (2000, 20, 50), (100_000, 4, 75)):
         trials = [simulated_trials(rng, size, count, (0.5, 0.65, 0.85)) for _ in range(galleries)]
         rows.append(outlook_row(f"Simulated, {size:,} faces", pd.concat(trials, ignore_index=True)))
-    measured = 'The "No useful lead" notice and the stated list, for comparisons with ten faces. Intervals are 95%.'
+    measured = (
+        'The "No useful lead" notice and the stated list, for comparisons with ten faces. Intervals are 95%.'
+    )
     caveat = (
         "omi's answers come from real people's ratings of photos in view. The other witnesses are simulated, "
         "with an assumed memory error of 0.5 standard deviations."
@@ -108,11 +123,19 @@ def outlooks(benches: list[Bench]) -> None:
 def poor_photos() -> None:
     rng, rows = np.random.default_rng(2), []
     for size, galleries in ((100, 20), (2000, 10)):
-        trials = pd.concat([simulated_trials(rng, size, 100, (0.5, 0.85)) for _ in range(galleries)], ignore_index=True)
+        trials = pd.concat(
+            [simulated_trials(rng, size, 100, (0.5, 0.85)) for _ in range(galleries)], ignore_index=True
+        )
         found = [percent(trials["rank"][trials.is_poor == poor] <= 10) for poor in (True, False)]
         rows.append([f"{size:,}", percent(trials.is_poor), percent(trials.poor_listed), *found])
     measured = "Galleries in which half the faces have an sd of 0.85, as from a poor photo, and half of 0.5."
-    header = ["Faces", "Poor photos among targets, %", "Among the first ten listed in error, %", "In the top 10 if poor, %", "If good, %"]
+    header = [
+        "Faces",
+        "Poor photos among targets, %",
+        "Among the first ten listed in error, %",
+        "In the top 10 if poor, %",
+        "If good, %",
+    ]
     publish("poor-photos", Table(measured, header, rows, "Faces and witnesses are simulated.", COMMAND))
 
 

@@ -38,8 +38,12 @@ def large_gallery(signatures: Signatures, look: Floats) -> Any:
 
     gallery = Gallery.objects.create(name="large")
     Subject.objects.create(pk=1, gallery=gallery, name="1", role="reference")
-    varying = dict.fromkeys(("id", "key", "name"), "n") | {"role": f"iif(n <= {REFERENCES}, 'reference', 'search')"}
-    columns = {f'"{field.column}"': varying.get(field.name, f'"{field.column}"') for field in Subject._meta.fields}
+    varying = dict.fromkeys(("id", "key", "name"), "n") | {
+        "role": f"iif(n <= {REFERENCES}, 'reference', 'search')"
+    }
+    columns = {
+        f'"{field.column}"': varying.get(field.name, f'"{field.column}"') for field in Subject._meta.fields
+    }
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute(
             f"WITH RECURSIVE numbers(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM numbers WHERE n < {FACES}) "
@@ -50,12 +54,17 @@ def large_gallery(signatures: Signatures, look: Floats) -> Any:
     return gallery
 
 
-def interviewed(ranker: Any, face: Floats, references: Floats, screens: int, rng: np.random.Generator) -> Testimony:
+def interviewed(
+    ranker: Any, face: Floats, references: Floats, screens: int, rng: np.random.Generator
+) -> Testimony:
     """A statement, nine plain answers, picks from screens of 30, and 30 chosen comparisons."""
     scale, interviewer = ranker.weigher.model, ranker.interviewer(range(1, REFERENCES + 1))
     ratings = dict(zip(KEYS, np.rint(scale.centre + scale.unit * face).clip(1, 7).tolist(), strict=True))
     plain = {key: ratings[key] for key in (*GENERAL_KEYS, "facial_hair", "forehead_hair", "spectacles")}
-    witness, distance = Testimony(statement=read(STATEMENT), descriptors=plain), ((references - face) ** 2).sum(axis=1)
+    witness, distance = (
+        Testimony(statement=read(STATEMENT), descriptors=plain),
+        ((references - face) ** 2).sum(axis=1),
+    )
     for _ in range(screens):
         shown = interviewer.next_screen(witness)
         picked = sorted(shown, key=lambda pk: distance[pk - 1])[:5]
@@ -93,7 +102,9 @@ def measure() -> None:
     sd = rng.choice([0.55, 0.65, 0.85], (FACES, 1), p=[0.45, 0.45, 0.1])
     truth, signatures = simulate.gallery(rng, FACES, sd, simulate.correlation(rng), np.arange(WIDTH))
     width = len(model.shipped().likeness_by_look)
-    gallery = large_gallery(signatures, rng.standard_normal((FACES, width), np.float32) / np.float32(width**0.5))
+    gallery = large_gallery(
+        signatures, rng.standard_normal((FACES, width), np.float32) / np.float32(width**0.5)
+    )
     peer, vectors = faiss.IndexFlatIP(PEER_WIDTH), rng.standard_normal((FACES // 10, PEER_WIDTH), np.float32)
     peer.add(np.tile(vectors, (10, 1)))
 
@@ -119,7 +130,9 @@ def measure() -> None:
         timed(PEER, partial(peer.search, vectors[number : number + 1], TOP))
         found = timed("A full search: statement, plain answers, picks and 30 comparisons", partial(ours, one))
         timed("With three screens of picks", partial(ours, three))
-        timed("A full search through the API, with its outlook and the stored list", partial(through_api, one))
+        timed(
+            "A full search through the API, with its outlook and the stored list", partial(through_api, one)
+        )
         exact += (found == ours(one, None)).all()
 
     def row(name: str, each: list[float]) -> list[str]:
@@ -127,14 +140,19 @@ def measure() -> None:
         return [name, spread, f"{np.median(seconds[PEER]) / np.median(each):.1f}"]
 
     measured = (
-        f"The top {TOP} of a million simulated people, each with a signature and a look vector, for {WITNESSES} "
-        f"simulated witnesses. {exact} of their lists were the same, and in the same order, as when nothing is "
+        f"The top {TOP} of a million simulated people, each with a signature and a look, for {WITNESSES} "
+        f"simulated witnesses. {exact} of their lists were the same, in order, as when nothing is "
         f"skipped. A first search peaks at {peak / 1e6:,.0f} MB of arrays, the snapshot included."
     )
-    caveat = "These are CPU times on one core of an AMD EPYC, taken in turns while the machine did other work."
+    caveat = (
+        "These are CPU times on one core of an AMD EPYC, taken in turns while the machine did other work."
+    )
     header = ["What", "Milliseconds, median (range)", "Times as fast as FAISS"]
     rows = [row(*each) for each in seconds.items()]
-    publish("search-speed", Table(measured, header, rows, caveat, "OMP_NUM_THREADS=1 python -m benchmarks.search_speed"))
+    publish(
+        "search-speed",
+        Table(measured, header, rows, caveat, "OMP_NUM_THREADS=1 python -m benchmarks.search_speed"),
+    )
 
 
 if __name__ == "__main__":

@@ -1,17 +1,16 @@
 """What `rank` and `replay_interviews` share."""
 
 from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from foundation.commands import SemFaceCommand
-from foundation.tables import read_file, write_csv
+from foundation.tables import write_csv
 from records.accounts import audit
 from records.gallery.galleries import find_gallery
 from records.gallery.models import Gallery, Subject
 from records.gallery.vectors import batches
-from retrieval.searches import files, probes
+from retrieval.searches import probes
 from retrieval.searches.ranker import Ranker
 from retrieval.searches.searches import rank_those_in_use, require_research
 from semface_core.errors import SemFaceError

@@ -1,10 +1,10 @@
 """What witnesses gave, and oracles of what they would answer, read from tables."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
-from typing import Any
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 

@@ -123,10 +123,19 @@ class Ranker:
         each = [paper.elo_probe(*as_probe(witness, self.index.faces)) for witness in probes.witnesses(probe)]
         return np.ma.masked_invalid(each).mean(axis=0).filled(np.nan)
 
-    def _score(self, probe: StoredProbe, index: SearchIndex, further: Sequence[Evidence] = (), top: int | None = None, listable: NDArray[np.bool_] | None = None) -> Floats:
+    def _score(
+        self,
+        probe: StoredProbe,
+        index: SearchIndex,
+        further: Sequence[Evidence] = (),
+        top: int | None = None,
+        listable: NDArray[np.bool_] | None = None,
+    ) -> Floats:
         if self.method == Method.PAPER:
             return paper.score(self.elo_probe(probe), index)
-        return index.score(Together([self.evidence(probe), *further]), top and max(top, leads.RUNNERS_UP + 2), listable)
+        return index.score(
+            Together([self.evidence(probe), *further]), top and max(top, leads.RUNNERS_UP + 2), listable
+        )
 
     def _first_scoring(self, probe: StoredProbe) -> Evidence:
         noise = self.weigher.noise

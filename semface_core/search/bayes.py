@@ -8,9 +8,9 @@ from semface_core.search import memory
 from semface_core.search.evidence import Evidence, Together
 from semface_core.search.faces import Faces
 from semface_core.search.index import Population
-from semface_core.search.picks import Likeness
 from semface_core.search.memory import Memory, Rating
 from semface_core.search.model import WitnessModel
+from semface_core.search.picks import Likeness
 from semface_core.search.probe import Noise, TooLittleInformationError, require_attributes
 from semface_core.search.recall import Recall
 from semface_core.search.testimony import Testimony, as_probe

@@ -84,7 +84,9 @@ class SearchIndex:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def score(self, evidence: Evidence, top: int | None = None, listable: NDArray[np.bool_] | None = None) -> Floats:
+    def score(
+        self, evidence: Evidence, top: int | None = None, listable: NDArray[np.bool_] | None = None
+    ) -> Floats:
         """Of every face, whether or not it may be returned.
 
         Given `top`, a large gallery's faces that cannot be among the best `top` of the `listable` ones,
@@ -98,7 +100,9 @@ class SearchIndex:
         rows = np.flatnonzero(listable)
         likely = np.sort(rows[best(scores[rows], SEEDS_PER_PLACE * top)])
         to_beat = np.sort(scores[likely] + self._score_rows(costly, likely))[-top:][0]
-        in_reach = np.flatnonzero(listable & (scores >= to_beat - sum(part.ceiling or 0 for part in costly.parts)))
+        in_reach = np.flatnonzero(
+            listable & (scores >= to_beat - sum(part.ceiling or 0 for part in costly.parts))
+        )
         scores[in_reach] += self._score_rows(costly, in_reach)
         return scores
 

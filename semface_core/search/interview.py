@@ -78,7 +78,9 @@ class Interviewer:
         fresh = self._references.select(self._kindred(memory, size) & ~np.isin(self._references.ids, shown))
         if len(testimony.screens) >= MOST_SCREENS or len(fresh) < min(size, SMALLEST_SCREEN):
             return None
-        fit = Together([self._weigher.recall(memory), self._weigher.beyond_attributes([testimony])]).score(fresh)
+        fit = Together([self._weigher.recall(memory), self._weigher.beyond_attributes([testimony])]).score(
+            fresh
+        )
         return tuple(sorted(fresh.ids[best(fit, size)].tolist()))
 
     def next_question(

@@ -49,7 +49,12 @@ class Testimony:
         screens = [
             {"shown": [*map(int, each.shown)], "picked": [*map(int, each.picked)]} for each in self.screens
         ]
-        given = {"statement": self.statement and self.statement.to_json(), "descriptors": dict(self.descriptors), "screens": screens, "seen_on": self.seen_on}
+        given = {
+            "statement": self.statement and self.statement.to_json(),
+            "descriptors": dict(self.descriptors),
+            "screens": screens,
+            "seen_on": self.seen_on,
+        }
         return {"label": self.label, "answers": answers} | {key: part for key, part in given.items() if part}
 
     @classmethod

@@ -130,7 +130,9 @@ def test_a_large_gallery_gives_the_exact_top_without_weighing_the_picks_of_every
     for face in world.truth[:3]:
         witness = replace(picker(world, face), descriptors=world.descriptors(face))
         evidence = world.weigher.evidence([witness])
-        exact, quick = (np.where(listable, world.index.score(evidence, top, listable), -np.inf) for top in (None, 100))
+        exact, quick = (
+            np.where(listable, world.index.score(evidence, top, listable), -np.inf) for top in (None, 100)
+        )
         assert best(quick, 100).tolist() == best(exact, 100).tolist()
         assert np.mean(~np.isclose(exact, quick, atol=1e-4)) > 0.3
         assert leads.outlook(quick).list_length == pytest.approx(leads.outlook(exact).list_length, rel=0.3)
