@@ -43,7 +43,7 @@ class Selection:
         return [self.attribute] if self.attribute else KEYS
 
     def names(self) -> dict[int, str]:
-        return dict(self.gallery.subjects.values_list("pk", "name"))
+        return dict(self.gallery.subjects.values_list("pk", "key"))
 
 
 def export(what: str, selection: Selection, *, by: User | None = None) -> tuple[Sequence[str], Rows]:
@@ -97,7 +97,7 @@ def _inferred(selection: Selection) -> Rows:
 def _ratings(selection: Selection) -> Rows:
     ratings = Rating.objects.filter(scale__gallery=selection.gallery, scale__attribute__in=selection.keys)
     ratings = ratings.filter(labels__gt=0, subject__is_restricted=False).order_by("scale", "subject")
-    rows = ratings.values_list("subject__name", "scale__attribute", "labels", "elo", "mean", "sd")
+    rows = ratings.values_list("subject__key", "scale__attribute", "labels", "elo", "mean", "sd")
     for subject, key, count, elo, mean, sd in rows.iterator(chunk_size=5000):
         yield subject, key, count, round(elo, 1), round(mean, 3), round(sd, 3)
 

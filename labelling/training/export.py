@@ -22,7 +22,7 @@ def signatures_csv(snapshot: Snapshot, method: str) -> Iterator[str]:
     All of a subject's rows are formatted in one step, since a large gallery has ten million.
     """
     ratings = snapshots.load(snapshot, method)
-    names = dict(Subject.objects.filter(gallery=snapshot.run.gallery_id).in_use().values_list("pk", "name"))
+    names = dict(Subject.objects.filter(gallery=snapshot.run.gallery_id).in_use().values_list("pk", "key"))
     rows = np.flatnonzero(np.isin(ratings.subject_ids, list(names)))
     yield "subject,attribute,rating,sd\n"
     for start in range(0, len(rows), SUBJECTS_PER_CHUNK):

@@ -34,12 +34,12 @@ class GallerySettingsSerializer(GallerySerializer):
 class SubjectSerializer(serializers.ModelSerializer):
     class Meta:
         model = Subject
-        fields = ["id", "name", "role", "is_synthetic", "is_restricted", "merged_into", "created_at"]
+        fields = ["id", "key", "name", "role", "is_synthetic", "is_restricted", "merged_into", "created_at"]
 
 
 class UploadSerializer(serializers.Serializer):
     files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), allow_empty=False)
-    role = serializers.ChoiceField(Subject.Role.choices, default=Subject.Role.SEARCH)
+    role = serializers.ChoiceField(Subject.ROLES_IN_USE, default=Subject.Role.SEARCH)
     subject = serializers.CharField(
         max_length=NAME_LENGTH, default="", allow_blank=True, help_text="Set it if all files show one person."
     )

@@ -112,7 +112,7 @@ def _analysed(
 def _existing_subject(gallery: Gallery, entry: Entry) -> Subject | None:
     if not entry.subject or len(entry.subject) > NAME_LENGTH or "\0" in entry.subject:
         raise RefusedInputError(f"A subject's name needs 1 to {NAME_LENGTH} printable characters.")
-    subject = gallery.subjects.select_related("merged_into").filter(name=entry.subject).first()
+    subject = gallery.subjects.select_related("merged_into").filter(key=entry.subject).first()
     if subject is None:
         return None
     if subject.role != entry.role:

@@ -78,11 +78,11 @@ def _loosely(name: str) -> str:
 
 
 class SubjectNames:
-    """Finds subjects by the names in a user's file: exactly, or else loosely if only one fits."""
+    """Finds subjects by the keys in a user's file: exactly, or else loosely if only one fits."""
 
     def __init__(self, gallery: Gallery, subjects: Iterable[tuple[str, int]] | None = None) -> None:
         self._gallery = gallery
-        self._exact = dict(gallery.subjects.values_list("name", "pk") if subjects is None else subjects)
+        self._exact = dict(gallery.subjects.values_list("key", "pk") if subjects is None else subjects)
         self._folded: dict[str, list[str]] = {}
 
     def __getitem__(self, name: str) -> int:

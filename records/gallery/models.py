@@ -1,4 +1,5 @@
 import uuid
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -107,7 +108,10 @@ class Custodian(models.Model):
 
 class SubjectQuerySet(models.QuerySet["Subject"]):
     def in_use(self) -> "SubjectQuerySet":
-        return self.filter(merged_into=None, is_restricted=False)
+        return self.filter(merged_into=None, is_restricted=False).exclude(role=Subject.Role.WITHDRAWN)
+
+    def called(self, text: str) -> "SubjectQuerySet":
+        return self.filter(Q(name__icontains=text) | Q(key__icontains=text))
 
     def searchable(self) -> "SubjectQuerySet":
         return self.in_use().filter(role=Subject.Role.SEARCH)
@@ -121,16 +125,32 @@ class SubjectQuerySet(models.QuerySet["Subject"]):
         return self.in_use().filter(research | (~Q(role=Subject.Role.SEARCH) & Q(resembles_searchable=False)))
 
 
+class KeyField(models.CharField):
+    """A subject who is given no key is keyed by their name."""
+
+    def pre_save(self, subject: Any, add: bool) -> str:
+        subject.key = subject.key or subject.name
+        return subject.key
+
+
 class Subject(models.Model):
     class Role(models.TextChoices):
         SEARCH = "search", _("Searchable")
         REFERENCE = "reference", _("Reference")
         STUDY = "study", _("Crowd only")
+        WITHDRAWN = "withdrawn", _("Withdrawn")
+
+    ROLES_IN_USE = (Role.SEARCH, Role.REFERENCE, Role.STUDY)
 
     gallery = models.ForeignKey(Gallery, models.CASCADE, related_name="subjects")
+    key = KeyField(max_length=NAME_LENGTH)
+    """What files and commands call the subject, such as a custody number."""
     name = models.CharField(max_length=NAME_LENGTH)
+    fields = models.JSONField(default=dict)
+    """As `records.gallery.fields` reads them. Change them with `particulars.change_record`."""
+    expires_on = models.DateField(null=True)
     role = models.CharField(max_length=10, choices=Role)
-    """Never changes: a face that witnesses have seen must not become one that can be found."""
+    """Changes only by way of withdrawal: a face that witnesses have seen must never be found."""
     is_synthetic = models.BooleanField(default=False)
     is_restricted = models.BooleanField(default=False)
     """Kept, as under a legal hold, but not searched, shown or trained on."""
@@ -145,22 +165,43 @@ class Subject(models.Model):
     objects = SubjectQuerySet.as_manager()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["gallery", "name"], name="one_subject_per_name")]
+        constraints = [models.UniqueConstraint(fields=["gallery", "key"], name="one_subject_per_key")]
         indexes = [
+            models.Index(fields=["gallery", "name", "key"]),
+            models.Index(
+                fields=["expires_on"], condition=Q(expires_on__isnull=False), name="expiring_subjects"
+            ),
             models.Index(fields=["gallery", "revision"]),
             models.Index(fields=["gallery", "role", "name"]),
         ]
 
     def __str__(self) -> str:
-        return self.name
+        return self.name if self.key in (self.name, "") else f"{self.name} ({self.key})"
 
     def get_absolute_url(self) -> str:
         return reverse("gallery:subject", args=[self.gallery_id, self.pk])
 
 
+class FieldsVersion(models.Model):
+    """A subject's fields from one change until the next. A search pins its gallery's newest version."""
+
+    gallery = models.ForeignKey(Gallery, models.CASCADE, related_name="+", db_index=False)
+    subject = models.ForeignKey(Subject, models.CASCADE, related_name="+")
+    values = models.JSONField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["gallery", "id"])]
+        verbose_name_plural = "versions of their fields"
+
+
 class Photo(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
-    subject = models.ForeignKey(Subject, models.CASCADE, related_name="photos")
+    subject = models.ForeignKey(Subject, models.CASCADE, null=True, related_name="photos")
+    kept_for = models.ForeignKey(Subject, models.CASCADE, null=True, related_name="photos_aside")
+    """In place of `subject`, for a photo that is held back, or that was removed after a search showed it."""
+    is_held = models.BooleanField(default=False)
+    """It seems to show someone else, and waits for a person to decide."""
     sha256 = models.CharField(max_length=64)
     original = models.FileField(upload_to=RandomName("originals"))
     """The file as it came, metadata included. No page serves it."""
@@ -168,9 +209,29 @@ class Photo(models.Model):
     """Aligned and encoded afresh: the only image of the photo that anyone is shown."""
     quality = models.JSONField(default=dict)
     created_at = models.DateTimeField(default=timezone.now)
+    """When it joined its present record."""
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["subject", "sha256"], name="one_photo_per_file")]
+        indexes = [models.Index(fields=["kept_for"], condition=Q(is_held=True), name="held_photos")]
+        constraints = [
+            models.UniqueConstraint(fields=["subject", "sha256"], name="one_photo_per_file"),
+            models.CheckConstraint(
+                condition=Q(subject__isnull=True) ^ Q(kept_for__isnull=True), name="one_record_per_photo"
+            ),
+        ]
+
+
+class FormerPhoto(models.Model):
+    """A photo that left a record. Past searches still show it, and a merge is undone by it."""
+
+    subject = models.ForeignKey(Subject, models.CASCADE, related_name="former_photos")
+    photo = models.ForeignKey(Photo, models.CASCADE, null=True, related_name="departures")
+    """None if it was deleted as it left."""
+    sha256 = models.CharField(max_length=64)
+    by_hand = models.BooleanField(default=True)
+    """A person took it out, so a sync does not put it back."""
+    joined_at = models.DateTimeField()
+    left_at = models.DateTimeField(default=timezone.now)
 
 
 class Measurement(models.Model):
@@ -211,7 +272,17 @@ class Enrolment(models.Model):
     gallery = models.ForeignKey(Gallery, models.CASCADE, related_name="enrolments")
     role = models.CharField(max_length=10, choices=Subject.Role)
     subject_name = models.CharField(max_length=NAME_LENGTH, blank=True)
-    """Set when every file shows this one person; cleared once they are enrolled."""
+    """The key of the one person whom every file shows, if given; cleared once they are enrolled."""
+    layout = models.JSONField(default=dict)
+    """How to read its manifest, as the arguments of `manifests.Layout`."""
+    syncs = models.BooleanField(default=False)
+    """Whether the gallery is made to match the manifest."""
+    is_confirmed = models.BooleanField(default=True)
+    """Until it is, the job only previews, and the reports say what would happen."""
+    shares_taken = models.PositiveIntegerField(default=0)
+    """Workers take a large batch a share at a time."""
+    receipt = models.PositiveBigIntegerField(null=True)
+    """The number of the receipt for those whom it removed."""
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
@@ -233,10 +304,19 @@ class FileReport(models.Model):
         ENROLLED = "enrolled", _("Enrolled")
         KNOWN = "known", _("Already enrolled")
         REFUSED = "refused", _("Refused")
+        HELD = "held", _("Held back")
+        CHANGED = "changed", _("Record changed")
+        SKIPPED = "skipped", _("Passed over")
+        WAITING = "waiting", _("Not reached")
+        TO_ADD = "to_add", _("To add")
+        TO_CHANGE = "to_change", _("To change")
+        TO_ERASE = "to_erase", _("To erase")
 
     enrolment = models.ForeignKey(Enrolment, models.CASCADE, related_name="reports")
     position = models.PositiveIntegerField()
     name = models.TextField()
+    key = models.TextField(blank=True, default="")
+    """Whom the file was meant for, so that their erasure finds a line that has no subject."""
     outcome = models.CharField(max_length=10, choices=Outcome)
     cause = models.TextField(blank=True)
     subject = models.ForeignKey(Subject, models.CASCADE, null=True, related_name="+")

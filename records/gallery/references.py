@@ -29,7 +29,7 @@ def lacks_references(gallery: Gallery) -> bool:
 def add_synthetic_references(gallery: Gallery, progress: Progress = no_progress) -> None:
     """Does nothing where there are enough. The seed is fixed, so one call can finish another's work."""
     names = [f"synthetic-reference-{number:02}" for number in range(1, SYNTHETIC_REFERENCES + 1)]
-    present = set(gallery.subjects.filter(name__in=names).values_list("name", flat=True))
+    present = set(gallery.subjects.filter(key__in=names).values_list("key", flat=True))
     if len(present) == len(names) or not (present or lacks_references(gallery)):
         return
     from semface_core import synthetic

@@ -130,7 +130,7 @@ def _listed(manifest: bytes, default_role: str, opener_for: Callable[[str], Open
         manifest, ("subject", "path"), MANIFEST_ALIASES, max_rows=MAX_MANIFEST_ROWS
     ).records():
         role = as_key(row.get("role", "")) or default_role
-        if role not in Subject.Role.values:
+        if role not in Subject.ROLES_IN_USE:
             raise RefusedInputError(
                 f'Row {number}: the role "{row["role"]}" is not search, reference or study.'
             )

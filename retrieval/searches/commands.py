@@ -57,7 +57,7 @@ class RankingCommand(SemFaceCommand):
                     continue
                 subject_ids = ranked.subject_ids.tolist()
                 for batch in batches([pk for pk in subject_ids if pk not in names]):
-                    names.update(Subject.objects.filter(pk__in=batch).values_list("pk", "name"))
+                    names.update(Subject.objects.filter(pk__in=batch).values_list("pk", "key"))
                 for rank, (pk, score) in enumerate(zip(subject_ids, ranked.scores.tolist(), strict=True), 1):
                     yield witness, rank, names[pk], round(score, 5)
 

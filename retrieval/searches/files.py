@@ -149,7 +149,7 @@ class _References:
 
     def __init__(self, gallery: Gallery) -> None:
         self._gallery = gallery
-        faces = gallery.subjects.filter(role=Subject.Role.REFERENCE).values_list("name", "pk", "merged_into")
+        faces = gallery.subjects.filter(role=Subject.Role.REFERENCE).values_list("key", "pk", "merged_into")
         self._names = SubjectNames(gallery, [(name, person or pk) for name, pk, person in faces])
 
     def named(self, name: str) -> int:

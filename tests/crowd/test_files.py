@@ -158,7 +158,7 @@ def test_a_different_file_keeps_rows_that_happen_to_match(gallery):
 def test_an_export_loads_elsewhere_and_imports_again_unchanged(gallery):
     other = Gallery.objects.create(name="other")
     add_subjects(other)
-    Subject.objects.filter(name="s4").update(name="=Zoë, Jr")
+    Subject.objects.filter(name="s4").update(key="=Zoë, Jr")
     load(gallery, CLEAN + f'{"f" * 24},age,s5,"=Zoë, Jr","=Zoë, Jr"\ncy,age,s5,s6,s5\n')
     studies.set_standing(gallery.workers.get(name="cy"), "excluded")
     text = exported(gallery, "all-comparisons")

@@ -166,7 +166,7 @@ def test_exported_signatures_are_the_snapshots_and_names_stay_text(
 ):
     name = '=SUM("a", 100%s)'
     subject = rated_gallery.subjects.searchable().first()
-    rated_gallery.subjects.filter(pk=subject.pk).update(name=name)
+    rated_gallery.subjects.filter(pk=subject.pk).update(key=name)
     add_labels(rated_gallery)
     fitting.train(rated_gallery)
     export = client_of(researcher).get(

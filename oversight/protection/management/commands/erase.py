@@ -34,10 +34,10 @@ class Command(ErasingCommand):
             raise SemFaceError(f"{person} is restricted, not erased. {receipt.caveat}")
 
     def _find(self, gallery_name: str, name: str) -> SubjectPerson:
-        """By the exact name only: a guess could erase someone else."""
+        """By the exact key only: a guess could erase someone else."""
         gallery = find_gallery(gallery_name)
-        if subject := gallery.subjects.filter(name=name).first():
+        if subject := gallery.subjects.filter(key=name).first():
             return SubjectPerson(subject)
-        similar = ", ".join(gallery.subjects.filter(name__icontains=name).values_list("name", flat=True)[:5])
+        similar = ", ".join(map(str, gallery.subjects.called(name)[:5]))
         hint = f" Similar names: {similar}." if similar else ""
         raise RefusedInputError(f'"{name}" is not a subject of the gallery {gallery}.{hint}')

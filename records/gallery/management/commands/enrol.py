@@ -22,7 +22,7 @@ class Command(SemFaceCommand):
         parser.add_argument(
             "--role",
             type=str.lower,
-            choices=Subject.Role.values,
+            choices=[role.value for role in Subject.ROLES_IN_USE],
             default=Subject.Role.SEARCH,
             help="For photos that a manifest gives no role. Default: search.",
         )
@@ -51,7 +51,9 @@ class Command(SemFaceCommand):
                 self.note(f"Refused {result.entry.name}: {result.cause}")
         counts = Counter(result.outcome for result in results)
         self.refused = counts[FileReport.Outcome.REFUSED]
-        self.note(", ".join(f"{outcome.label}: {counts[outcome]}" for outcome in FileReport.Outcome) + ".")
+        self.note(
+            ", ".join(f"{outcome.label}: {counts[outcome]}" for outcome in list(FileReport.Outcome)[:3]) + "."
+        )
         if flags := open_flags(gallery).count():
             self.note(
                 f"Pairs of subjects that may be one person: {flags}. Resolve them on the gallery's page."
