@@ -1,10 +1,12 @@
 """Stored files get random names, and go when their row does."""
 
 import uuid
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 from django.apps import apps
+from django.core.files.storage import default_storage
 from django.db import models, transaction
 from django.db.models.signals import post_delete
 from django.utils.deconstruct import deconstructible
@@ -24,6 +26,17 @@ class RandomName:
 
 def file_fields(model: type[models.Model]) -> list[models.FileField]:
     return [field for field in model._meta.fields if isinstance(field, models.FileField)]
+
+
+def files_under(folder: str = "") -> Iterator[str]:
+    """The names in the storage, whether or not a row has them. A folder's name ends with a slash."""
+    try:
+        folders, files = default_storage.listdir(folder)
+    except FileNotFoundError:
+        return
+    yield from (folder + name for name in files)
+    for name in folders:
+        yield from files_under(f"{folder}{name}/")
 
 
 def read_stored(file: Any) -> bytes:

@@ -24,8 +24,10 @@ from labelling.crowd.labels import numbered
 from labelling.crowd.models import Comparison, Worker
 from records.accounts import audit
 from records.accounts.models import User
+from records.gallery.expiry import require_unexpired
 from records.gallery.galleries import SubjectNames
 from records.gallery.models import Gallery
+from records.gallery.vectors import batches
 from semface_core.attributes import COLUMN, KEYS
 from semface_core.errors import RefusedInputError
 from semface_core.types import Comparisons, Ints
@@ -80,6 +82,7 @@ def import_comparisons(
     progress: Progress = no_progress,
 ) -> Report:
     """`attribute` is for rows that name none."""
+    require_unexpired(gallery)
     return _store(gallery, _parse(gallery, data, attribute, progress), dry_run, by, progress)
 
 
@@ -195,6 +198,7 @@ def _store(gallery: Gallery, batch: _Batch, dry_run: bool, by: User | None, prog
         if not dry_run:
             # Two imports of one file must not both find its rows new.
             Gallery.objects.select_for_update(no_key=True).get(pk=gallery.pk)
+            _require_present(gallery, np.unique(batch.rows[:, 2:4]).tolist())
         workers = _matched(gallery, batch)
         rows = batch.rows[_is_new(gallery, workers, batch.rows)]
         report = Report(
@@ -213,6 +217,11 @@ def _store(gallery: Gallery, batch: _Batch, dry_run: bool, by: User | None, prog
             request_ratings(gallery.pk)
             audit.record(by, "comparisons.imported", gallery, added=report.added, workers=report.workers)
     return report
+
+
+def _require_present(gallery: Gallery, subject_ids: list[int]) -> None:
+    if any(gallery.subjects.filter(pk__in=some).count() < len(some) for some in batches(subject_ids)):
+        raise RefusedInputError("Someone in the file was erased while it was read. Nothing was imported.")
 
 
 def _matched(gallery: Gallery, batch: _Batch) -> list[Worker]:

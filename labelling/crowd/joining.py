@@ -4,17 +4,21 @@ import re
 from dataclasses import dataclass
 
 from django.db import transaction
+from django.db.models import Min
 from django.http import QueryDict
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
+from foundation.locks import alone
 from labelling.crowd import leases
 from labelling.crowd.jobs import request_ratings
 from labelling.crowd.models import Study, Worker
+from labelling.training.erasure import forget_labels
 from records.accounts import audit
 from records.accounts.access import AnyRequest
+from records.gallery.expiry import require_unexpired
 from semface_core.errors import RefusedInputError
 
 PROLIFIC_QUERY = "PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
@@ -60,6 +64,7 @@ def join(study: Study, visitor: Visitor) -> Worker:
     study = leases.locked(study.pk)
     if known := visitor.platform_id and study.workers.filter(platform_id=visitor.platform_id).first():
         return known
+    require_unexpired(study.gallery)
     room = leases.ledger(study).room_for_newcomer
     if study.state != Study.State.OPEN or not room:
         raise RefusedInputError(_("This study has no place free just now."))
@@ -81,13 +86,20 @@ def join(study: Study, visitor: Visitor) -> Worker:
     )
 
 
-@transaction.atomic
+def delete_labels(worker: Worker) -> None:
+    """And retire the models fitted to them. Call it in a transaction that runs alone."""
+    if first := worker.comparisons.aggregate(at=Min("created_at"))["at"]:
+        worker.comparisons.all().delete()
+        forget_labels(worker.gallery, given_from=first)
+
+
+@alone()
 def withdraw(worker: Worker) -> None:
     """Delete every answer, and all that was concluded about the worker. What is needed to pay them stays."""
-    worker = Worker.objects.select_for_update(no_key=True).get(pk=worker.pk)
+    worker = Worker.objects.get(pk=worker.pk)
     if worker.withdrawn_at:
         return
-    worker.comparisons.all().delete()
+    delete_labels(worker)
     worker.assignments.all().delete()
     vars(worker).update({name: getattr(Worker(), name) for name in _QUALITY})
     worker.withdrawn_at = timezone.now()

@@ -12,6 +12,7 @@ from labelling.crowd.jobs import draw_gold_pairs, request_ratings
 from labelling.crowd.models import Study, Worker
 from records.accounts import audit
 from records.accounts.models import User
+from records.gallery.expiry import require_unexpired
 from records.gallery.models import Gallery, Subject
 from semface_core.errors import RefusedInputError
 
@@ -31,6 +32,7 @@ MOVES: dict[str, tuple[str, ...]] = {
 
 @transaction.atomic
 def create_study(gallery: Gallery, *, by: User | None = None, **design: Any) -> Study:
+    require_unexpired(gallery)
     study = Study(gallery=gallery, created_by=by, **{"attributes": list(gallery.attribute_keys), **design})
     _validate(study)
     study.save()
@@ -75,6 +77,8 @@ def move_study(study: Study, state: str, *, by: User | None = None) -> Study:
             raise RefusedInputError(
                 _("A study cannot go from %(old)s to %(new)s.") % {"old": study.state, "new": state}
             )
+        if state == Study.State.OPEN:
+            require_unexpired(study.gallery)
         if study.state == Study.State.DRAFT and state == Study.State.OPEN:
             _prepare(study)
         study.state = state

@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import Max
 
 from foundation.jobs.registry import Progress, no_progress
+from foundation.jobs.runner import TryAgainError
 from labelling.training import publishing, rating, snapshots
 from labelling.training.labels import labels_fingerprint, training_labels
 from labelling.training.models import Method, Run
@@ -34,7 +35,7 @@ def train(gallery: Gallery, *, by: User | None = None, progress: Progress = no_p
     """
     started = time.monotonic()
     progress(0, 0, "Reading the labels")
-    revision = rating.current_revision(gallery)
+    revision, withdrawals = rating.current_revision(gallery), publishing.withdrawals(gallery)
     labels_version = labels_fingerprint(gallery)
     labelled, comparisons = training_labels(gallery)
     fitted = np.concatenate([labelled, _companions(gallery, labelled)])
@@ -79,6 +80,10 @@ def train(gallery: Gallery, *, by: User | None = None, progress: Progress = no_p
     )
     with transaction.atomic():
         rating.lock_and_confirm(gallery, part, files=[run.models_file, snapshot.file])
+        if publishing.withdrawals(gallery) != withdrawals:
+            run.models_file.delete(save=False)
+            snapshot.file.delete(save=False)
+            raise TryAgainError("Labels or people were withdrawn while the work ran.")
         run.save()
         snapshot.run = run
         snapshot.save()

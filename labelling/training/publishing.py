@@ -8,7 +8,7 @@ from django.dispatch import Signal
 
 from labelling.training.models import Method, Run
 from records.accounts import audit
-from records.accounts.models import User
+from records.accounts.models import AuditEvent, User
 from records.gallery.models import Gallery
 from semface_core.errors import RefusedInputError
 from semface_core.estimation.version import ESTIMATOR_VERSION
@@ -16,9 +16,15 @@ from semface_core.vision.packs import FEATURES_VERSION
 
 TOLERATED_DROP = 0.03
 STANDARD_ERRORS = 2
+WITHDRAWN = "training_data.withdrawn"
 
 run_published = Signal()
 """Sent with `gallery_id`, inside the transaction that published one of its runs."""
+
+
+def withdrawals(gallery: Gallery) -> int:
+    """How often labels or people were taken out of its training. A fit that spans one must start over."""
+    return AuditEvent.objects.filter(target=audit.reference_to(gallery), action=WITHDRAWN).count()
 
 
 def can_rate(run: Run) -> bool:
@@ -32,10 +38,13 @@ def can_rate(run: Run) -> bool:
 @transaction.atomic
 def publish(run: Run, *, by: User | None = None) -> None:
     """Also rolls back, given an earlier run. Faces enrolled since that run are rated by its models."""
-    Gallery.objects.select_for_update().get(pk=run.gallery_id)
+    Gallery.objects.select_for_update(no_key=True).get(pk=run.gallery_id)
     run.refresh_from_db()
     if not can_rate(run):
-        raise RefusedInputError("This run's models are retired or from an earlier version. Retrain instead.")
+        raise RefusedInputError(
+            "This run is from an earlier version, or was fitted to data that has since been erased or "
+            "withdrawn. Retrain instead."
+        )
     Run.objects.filter(gallery=run.gallery_id, is_published=True).update(is_published=False)
     run.is_published = True
     run.save(update_fields=["is_published"])

@@ -97,7 +97,7 @@ def write_part(part: Arrays, *, revision: int, is_whole: bool, searchable_count:
 
 def lock_and_confirm(gallery: Gallery, part: Arrays, *, files: Sequence[Any]) -> None:
     """Keep erasure out for this transaction, and give up if it came first, since it missed these files."""
-    locked = Gallery.objects.select_for_update().filter(pk=gallery.pk).exists()
+    locked = Gallery.objects.select_for_update(no_key=True).filter(pk=gallery.pk).exists()
     ids = part["subject_ids"]
     present = Subject.objects.filter(gallery=gallery, pk__range=(ids[0], ids[-1])) if len(ids) else None
     if not locked or (

@@ -105,5 +105,10 @@ def _files(record: dict, pictures: dict[str, str]) -> Iterator[tuple[str, bytes]
     # Rendered from the JSON alone, so the report cannot show what was redacted from it.
     yield REPORT, render_to_string("disclosure/report.html", json.loads(text)).encode()
     for path, stored in pictures.items():
-        with default_storage.open(stored) as picture:
-            yield path, picture.read()
+        try:
+            with default_storage.open(stored) as picture:
+                yield path, picture.read()
+        except FileNotFoundError as error:
+            raise CaseError(
+                _("A picture has gone, perhaps in an erasure. Try again, or tell an administrator.")
+            ) from error

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from django.db.models import F, OuterRef, Subquery
@@ -10,6 +11,8 @@ from django.db.models.functions import Coalesce
 from aggregation.models import Lookup, Video
 from labelling.training.models import Snapshot
 from oversight.disclosure import error_rates
+from oversight.disclosure.withholding import frames_withheld
+from oversight.protection.gaps import Gap, gaps_in
 from records.accounts.models import AuditEvent, User
 from records.cases.api import AuthorisationSerializer, CaseAssignmentSerializer, CaseSerializer
 from records.cases.models import Case
@@ -25,7 +28,7 @@ from semface_core.vision import manifest
 FORMAT = 1
 SEARCH_FIELDS = (
     *("id", "gallery_id", "authorisation_id", "created_at", "reason", "kind", "source_label", "method"),
-    *("snapshot_id", "probe", "outcome", "refusal", "gallery_size", "candidate_count", "chance"),
+    *("snapshot_id", "outcome", "refusal", "gallery_size", "candidate_count", "chance"),
     *("no_useful_lead", "list_length"),
 )
 RUN_FIELDS = ("id", "created_at", "features_version", "estimator_version", "label_count", "is_retired")
@@ -62,6 +65,14 @@ class Contents:
     pictures: dict[str, str] = field(default_factory=dict)
     """Path in the bundle, and name in the storage."""
 
+    @cached_property
+    def _gaps(self) -> dict[tuple[int, int | None], Gap]:
+        return {(gap.search, gap.rank): gap for gap in gaps_in(self.case)}
+
+    @cached_property
+    def _withheld(self) -> dict[int, str]:
+        return frames_withheld(self.case, self.kept)
+
     def gather(self) -> Data:
         case = self.case
         searches = list(case.searches.select_related("created_by").order_by("pk"))
@@ -83,6 +94,7 @@ class Contents:
             "interviews": [self._interview(interview) for interview in interviews.order_by("pk")],
             "videos": [self._video(video) for video in case.videos.select_related("uploaded_by").reverse()],
             "searches": [self._search(search) for search in searches],
+            "erased_searches": [vars(gap) for gap in self._gaps.values() if gap.rank is None],
             "versions": _versions(pinned - {None}),
             "error_rates": {kind: error_rates.published(kind) for kind in sorted(kinds, reverse=True)},
             "audit": _audit_extract(case),
@@ -104,15 +116,21 @@ class Contents:
         present = {each.rank: self._candidate(each, portraits.get(each.subject_id)) for each in candidates}
         # These ids are of people who would have been candidates, had they not just been restricted.
         parameters = {key: value for key, value in search.parameters.items() if key != "left_out"}
+        lookup = Lookup.objects.filter(search=search).first()
         return _fields(search, SEARCH_FIELDS) | {
             "created_by": search.created_by and search.created_by.username,
             "interviews": list(search.interviews.order_by("pk").values_list("pk", flat=True)),
             "parameters": parameters,
+            "probe": None if lookup and lookup.pk in self._withheld else search.probe,
             "candidates": [
-                present.get(rank, {"rank": rank, "is_erased": True})
+                present.get(rank) or self._erased(search, rank)
                 for rank in range(1, search.candidate_count + 1)
             ],
         }
+
+    def _erased(self, search: Search, rank: int) -> Data:
+        gap = self._gaps.get((search.pk, rank), Gap(search.pk, rank))
+        return {"rank": rank, "is_erased": True, "erasure": vars(gap)}
 
     def _candidate(self, candidate: Candidate, portrait: str | None) -> Data:
         data: Data = {
@@ -148,7 +166,9 @@ class Contents:
                     "picture": self._picture(f"pictures/frame-{face.pk}.jpg", face.picture.name),
                 }
                 for face in lookup.faces.all()
+                if lookup.pk not in self._withheld
             ],
+            "frames_withheld": self._withheld.get(lookup.pk, ""),
             "standings": [_fields(each, ("rank", "number", "score")) for each in lookup.placings.all()],
         }
 

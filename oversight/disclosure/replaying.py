@@ -97,16 +97,17 @@ def _verified(root: Any, case: Case | None) -> tuple[Bundle, dict[str, Any]]:
 
 
 def _replay(disclosed: dict[str, Any]) -> Finding:
-    """The inputs and scores are the bundle's. Only who stood at each rank comes from the database."""
+    """The inputs and scores are the bundle's. The database gives who stood where, and a withheld probe."""
     search = Search.objects.filter(pk=disclosed["id"]).first()
     if search is None:
         return Finding(disclosed["id"], "not_confirmed", [_("The search was erased with its witness.")])
     stored = record_of(search)
     subjects = {rank: subject for rank, subject, _score in stored["candidates"]}
     places = [place for place in disclosed["candidates"] if place["rank"] in subjects]
-    inputs = ("kind", "method", "snapshot", "probe", "outcome", "candidate_count")
+    inputs = ("kind", "method", "snapshot", "outcome", "candidate_count")
     record = stored | {
         **{key: disclosed[key] for key in inputs},
+        "probe": disclosed["probe"] or stored["probe"],
         "parameters": search.parameters | disclosed["parameters"],
         "candidates": [
             (place["rank"], place.get("subject") or subjects[place["rank"]], place["score"])

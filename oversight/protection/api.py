@@ -1,5 +1,6 @@
 from django.db.models import QuerySet
 from django.http import FileResponse
+from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import generics, serializers, status
@@ -7,11 +8,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from aggregation.models import Video
 from foundation.ui.api import validated
-from oversight.protection import erasure, holdings, people
-from oversight.protection.access import get_person, officer, receipts
+from oversight.protection import erasure, footage, holdings, people
+from oversight.protection.access import footage_to_confirm, get_person, officer, receipts
 from oversight.protection.export import export_response
-from oversight.protection.models import Erasure
+from oversight.protection.models import Erasure, Kind
 from oversight.protection.people import PEOPLE, Person
 from records.accounts import audit
 from records.gallery.models import NAME_LENGTH
@@ -41,14 +43,24 @@ class HoldingsSerializer(FoundPersonSerializer):
 
 
 class ReceiptSerializer(serializers.ModelSerializer):
-    kind = serializers.CharField(help_text="subject, worker, witness, gallery or video")
-    state = serializers.CharField(help_text="restricted, deleting, erased or complete")
+    kind = serializers.CharField(help_text=", ".join(Kind.values))
+    state = serializers.CharField(help_text=", ".join(Erasure.State.values))
     requested_by = serializers.CharField(source="requested_by.username", allow_null=True)
     counts = serializers.DictField(child=serializers.IntegerField())
+    remains = serializers.DictField(child=serializers.IntegerField(), help_text="What was not removed.")
 
     class Meta:
         model = Erasure
         exclude = ["files", "tables"]
+
+
+class DueFootageSerializer(serializers.ModelSerializer):
+    case = serializers.CharField(source="case.reference")
+    closed_at = serializers.DateTimeField(source="case.closed_at")
+
+    class Meta:
+        model = Video
+        fields = ["id", "case", "closed_at", "uploaded_at"]
 
 
 class LookUp(APIView):
@@ -83,6 +95,24 @@ class Erase(APIView):
     def post(self, request: Request, kind: str, person_id: int) -> Response:
         """Erase a person, or restrict their record if it has to be kept. This cannot be undone."""
         receipt = erasure.erase(get_person(request, kind, person_id), by=officer(request))
+        return Response(ReceiptSerializer(receipt).data, status.HTTP_201_CREATED)
+
+
+class DueFootage(generics.ListAPIView):
+    """Closed cases' videos whose footage is due for deletion. It stays until an officer confirms."""
+
+    serializer_class = DueFootageSerializer
+
+    def get_queryset(self) -> QuerySet[Video]:
+        return footage_to_confirm(self.request)
+
+
+class EraseFootage(APIView):
+    @extend_schema(request=None, responses={201: ReceiptSerializer})
+    def post(self, request: Request, footage_id: int) -> Response:
+        """Delete a due video's footage and bystanders. This cannot be undone."""
+        video = get_object_or_404(footage_to_confirm(request), pk=footage_id)
+        receipt = footage.confirm(video, by=officer(request))
         return Response(ReceiptSerializer(receipt).data, status.HTTP_201_CREATED)
 
 

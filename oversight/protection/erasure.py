@@ -5,6 +5,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from foundation.caches import clear_personal_caches
+from foundation.locks import alone
 from oversight.protection.models import Erasure
 from oversight.protection.people import Person
 from oversight.protection.traces import request_overwriting
@@ -13,34 +14,38 @@ from records.accounts.models import User
 from semface_core.errors import SemFaceError
 
 
-@transaction.atomic
+@alone()
 def erase(person: Person, *, by: User | None = None) -> Erasure:
     """Erase the person, or restrict their record if it has to be kept for now."""
-    # A hold placed while this runs waits for it, and one placed before is seen.
-    list(person.cases().select_for_update(no_key=True))
-    person.lock()
-    if not person.own_row.exists():
+    # The caller's copy may be older than a merge, or than another erasure.
+    current = person.own_row.first()
+    if current is None:
         raise SemFaceError(_("This record has already been erased."))
+    person = type(person)(current)
     receipt, is_new = Erasure.objects.get_or_create(
         kind=person.kind,
         target_id=person.row.pk,
         state=Erasure.State.RESTRICTED,
         defaults={"requested_by": by},
     )
+    if is_new:
+        person.enter(receipt)
     receipt.caveat = person.reason_to_keep()
     if not receipt.caveat:
         person.delete(receipt)
         conclude(receipt, by=by)
-    elif is_new:
-        person.restrict()
-        receipt.save()
+        return receipt
+    if is_new:
+        person.restrict(receipt)
+        request_overwriting()
         audit.record(by, f"{person.kind}.restricted", person.row, receipt=receipt.pk)
+    receipt.save()
     return receipt
 
 
-def conclude(receipt: Erasure, *, by: User | None = None) -> None:
-    """Call it last in the transaction that deletes the last rows."""
-    receipt.state, receipt.erased_at = Erasure.State.ERASED, timezone.now()
+def conclude(receipt: Erasure, *, by: User | None = None, state: str = Erasure.State.ERASED) -> None:
+    """Call it last in the transaction that deletes the last rows that can go for now."""
+    receipt.state, receipt.erased_at, receipt.completed_at = state, timezone.now(), None
     receipt.save()
     transaction.on_commit(clear_personal_caches)
     request_overwriting()

@@ -13,7 +13,15 @@ class Kind(models.TextChoices):
     WORKER = "worker", _("Crowd worker")
     WITNESS = "witness", _("Witness")
     GALLERY = "gallery", _("Expired gallery")
-    VIDEO = "video", _("Bystanders in a video")
+    EXPIRY = "expiry", _("Expired records in gallery")
+    SYNC = "sync", _("People no longer in the manifest of gallery")
+    DELETION = "deletion", _("Deleted gallery")
+    RESTORE = "restore", _("People erased again after a restore, in gallery")
+    VIDEO = "video", _("Footage and bystanders of video")
+
+
+OF_MANY = (Kind.GALLERY, Kind.EXPIRY, Kind.SYNC, Kind.DELETION, Kind.RESTORE)
+"""These receipts cover many subjects, and their target is the gallery."""
 
 
 class Erasure(models.Model):
@@ -24,6 +32,9 @@ class Erasure(models.Model):
         DELETING = "deleting", _("Being erased")
         ERASED = "erased", _("Erased, with traces still to be overwritten")
         COMPLETE = "complete", _("Erased")
+        RELEASED = "released", _("No longer restricted, and not erased")
+
+    WAITING = (State.RESTRICTED, State.DELETING)
 
     kind = models.CharField(max_length=10, choices=Kind)
     target_id = models.BigIntegerField()
@@ -34,6 +45,8 @@ class Erasure(models.Model):
     erased_at = models.DateTimeField(null=True, db_index=True)
     completed_at = models.DateTimeField(null=True)
     counts = models.JSONField(default=dict)
+    remains = models.JSONField(default=dict)
+    """Counts of what it was asked to reach or came near, and left."""
     caveat = models.TextField(blank=True)
     """Why the record is only restricted, or what the database server would not let SemFace overwrite."""
 
@@ -58,3 +71,16 @@ class Erasure(models.Model):
         self.counts = dict(sorted((Counter(self.counts) + Counter(counts)).items()))
         self.files = [*self.files, *files]
         self.tables = sorted({*self.tables, *tables})
+
+    def leave(self, counts: Mapping[str, int]) -> None:
+        self.remains = dict(sorted((Counter(self.remains) + Counter(counts)).items()))
+
+
+class Entry(models.Model):
+    """A subject on a receipt. They are restricted until they are erased, and then the id alone stays."""
+
+    receipt = models.ForeignKey(Erasure, models.CASCADE, related_name="entries")
+    subject_id = models.BigIntegerField()
+
+    class Meta:
+        verbose_name_plural = "entries"

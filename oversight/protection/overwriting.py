@@ -9,10 +9,18 @@ from django.utils.translation import gettext as _
 
 PATIENCE_SECONDS = 5
 LOCK_NOT_AVAILABLE = "55P03"
+SMALL_TABLE = "django_content_type"
+NEW_TRANSACTION = "SELECT pg_current_xact_id()::xid::text"
 
 
 class DatabaseBusyError(Exception):
-    """An older transaction can still see the deleted rows."""
+    def __init__(self) -> None:
+        super().__init__(
+            _(
+                "The traces cannot be overwritten while the database server holds on to the old rows: for a "
+                "transaction that is still open or, on PostgreSQL, for a replica. SemFace keeps trying."
+            )
+        )
 
 
 def size(tables: Collection[str]) -> int:
@@ -50,38 +58,58 @@ def _rewrite_sqlite(cursor: Any) -> None:
 
 
 def _rewrite_postgresql(cursor: Any, tables: Collection[str]) -> str:
-    _outwait_transactions(cursor)
     cursor.execute(f"SET lock_timeout = '{PATIENCE_SECONDS}s'")
     try:
-        for table in tables:
-            cursor.execute(f"VACUUM (FULL, ANALYZE) {connection.ops.quote_name(table)}")
+        # A small table shows whether rewriting the large ones would be in vain.
+        erased_before = _one(cursor, NEW_TRANSACTION)
+        for table in (SMALL_TABLE, *tables):
+            _rewrite_table(cursor, table, erased_before)
+        owns = "SELECT pg_has_role(datdba, 'USAGE') FROM pg_database WHERE datname = current_database()"
+        if not _one(cursor, owns):
+            return _("SemFace's role does not own the database, so PostgreSQL's statistics may keep traces.")
         # The planner's statistics quote sample values, names among them.
-        cursor.execute("VACUUM FULL pg_statistic")
+        for table in tables:
+            _renew_statistics(cursor, table)
+        _rewrite_table(cursor, "pg_statistic", _one(cursor, NEW_TRANSACTION))
     except OperationalError as error:
         if getattr(error.__cause__, "sqlstate", "") == LOCK_NOT_AVAILABLE:
             raise DatabaseBusyError from error
         raise
     finally:
         cursor.execute("RESET lock_timeout")
-    # VACUUM passes over what its role does not own, with only a warning.
-    if _one(
-        cursor, "SELECT pg_has_role(datdba, 'USAGE') FROM pg_database WHERE datname = current_database()"
-    ):
-        return ""
-    return _("SemFace's role does not own the database, so PostgreSQL's statistics may keep traces.")
+    return ""
 
 
-def _outwait_transactions(cursor: Any) -> None:
-    """VACUUM copies any deleted row that an open transaction might still see."""
-    older = """
-        SELECT count(*) FROM pg_stat_activity
-        WHERE datname = current_database() AND backend_type = 'client backend' AND xact_start < %s
+def _rewrite_table(cursor: Any, table: str, erased_before: str) -> None:
+    """VACUUM silently copies a deleted row that any transaction or replica, of any role, might still see.
+
+    It records the oldest such transaction as the table's `relfrozenxid`, which tells whether it did.
     """
-    now, deadline = _one(cursor, "SELECT now()"), time.monotonic() + PATIENCE_SECONDS
-    while _one(cursor, older, [now]):
+    is_clean = "SELECT age(relfrozenxid) <= age(%s::xid) FROM pg_class WHERE oid = quote_ident(%s)::regclass"
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        cursor.execute(f"VACUUM FULL {connection.ops.quote_name(table)}")
+        if _one(cursor, is_clean, [erased_before, table]):
+            return
         if time.monotonic() > deadline:
             raise DatabaseBusyError
-        time.sleep(0.1)
+        time.sleep(0.25)
+
+
+def _renew_statistics(cursor: Any, table: str) -> None:
+    name = connection.ops.quote_name(table)
+    if _one(cursor, f"SELECT EXISTS (SELECT FROM {name})"):
+        cursor.execute(f"ANALYZE {name}")
+        return
+    # ANALYZE leaves an empty table's old statistics. Setting a column's type, even to the same, drops them.
+    sampled = """
+        SELECT format('ALTER %%I TYPE %%s', attname, format_type(atttypid, atttypmod))
+        FROM pg_attribute JOIN pg_stats USING (attname)
+        WHERE attrelid = quote_ident(%s)::regclass AND tablename = %s AND attlen < 0
+    """
+    cursor.execute(sampled, [table, table])
+    if changes := [change for (change,) in cursor.fetchall()]:
+        cursor.execute(f"ALTER TABLE {name} {', '.join(changes)}")
 
 
 def _drop_postgresql_log(cursor: Any) -> str:

@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
+from collections.abc import Collection
 from functools import cached_property
 from typing import Any, ClassVar
 
 from django.db import models
 from django.db.models import Q, QuerySet
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -15,14 +17,15 @@ from aggregation.models import Lookup
 from labelling.crowd import joining, pay
 from labelling.crowd.jobs import request_ratings
 from labelling.crowd.models import Assignment, Worker, new_key, new_pseudonym
-from oversight.protection import holdings, subjects
+from oversight.protection import gaps, holdings, subjects
 from oversight.protection.holdings import Rows, with_dependants
 from oversight.protection.models import Erasure, Kind
+from records.accounts import audit
 from records.accounts.models import Role, User
 from records.cases.models import Case
 from records.gallery.duplicates import open_flags
-from records.gallery.galleries import clean_name, mark_changed, next_revision
-from records.gallery.models import Gallery, Subject, Upload
+from records.gallery.galleries import clean_name
+from records.gallery.models import Gallery, Subject
 from retrieval.interviews.erasure import erase_witness
 from retrieval.interviews.models import (
     Answer,
@@ -81,6 +84,13 @@ class Person(ABC):
     def held(self) -> list[Rows]:
         """Every row about them."""
 
+    def their_own(self) -> list[Rows]:
+        """Those of the rows that may be given to them."""
+        return self.held()
+
+    def own_ids(self) -> Collection[int]:
+        return [self.row.pk]
+
     @abstractmethod
     def doomed(self) -> list[Rows]:
         """The rows that erasure deletes."""
@@ -91,27 +101,27 @@ class Person(ABC):
     def cases(self) -> QuerySet[Case]:
         return Case.objects.none()
 
+    def cases_keeping(self) -> QuerySet[Case]:
+        return Case.objects.none()
+
     def warnings(self) -> list[str]:
         """What the officer should know before erasing them."""
-        at_stake = self.cases().filter(closed_at=None, legal_hold=False).count()
-        message = ngettext(
-            "%(count)s open case relies on this record and has no legal hold. Ask its investigators first.",
-            "%(count)s open cases rely on this record and have no legal hold. Ask their investigators first.",
-            at_stake,
-        )
-        return [message % {"count": at_stake}] if at_stake else []
-
-    def lock(self) -> None:
-        """Until the transaction ends, keep out whatever would add to their record."""
-        list(self.own_row.select_for_update(no_key=True))
+        return []
 
     def reason_to_keep(self) -> str:
-        if self.cases().filter(legal_hold=True).exists():
-            return _("A case under a legal hold relies on this record. It is erased once the hold is lifted.")
-        return ""
+        holds = set(self.cases_keeping().values_list("legal_hold", flat=True))
+        if True in holds:
+            return _(
+                "A case under a legal hold relies on this record. It is erased once the hold is lifted and "
+                "no open case needs it."
+            )
+        return _("An open case relies on this record. It is erased once the case is closed.") if holds else ""
+
+    def enter(self, receipt: Erasure) -> None:  # noqa: B027
+        """Called once, with a new receipt."""
 
     @abstractmethod
-    def restrict(self) -> None: ...
+    def restrict(self, receipt: Erasure) -> None: ...
 
     @abstractmethod
     def delete(self, receipt: Erasure) -> None: ...
@@ -142,10 +152,18 @@ class SubjectPerson(Person):
     @cached_property
     def _rows(self) -> list[Rows]:
         uploads = subjects.uploads_of(self.row.gallery, set(self.names.values()))
-        return with_dependants(*subjects.with_mock_descriptions(self.names), *uploads)
+        return with_dependants(*subjects.with_likenesses(self.names), *uploads)
 
     def held(self) -> list[Rows]:
         return [*self._rows, ReferenceFace.objects.filter(subject__in=self.names)]
+
+    def their_own(self) -> list[Rows]:
+        # A mock witness's search ranks other people, a waiting zip shows them, and a match may be one.
+        records = with_dependants(Subject.objects.filter(pk__in=self.names))
+        return [*records, ReferenceFace.objects.filter(subject__in=self.names)]
+
+    def own_ids(self) -> Collection[int]:
+        return self.names.keys()
 
     def doomed(self) -> list[Rows]:
         return self._rows
@@ -156,23 +174,40 @@ class SubjectPerson(Person):
     def cases(self) -> QuerySet[Case]:
         return subjects.cases_relying_on(Subject.objects.filter(pk__in=self.names))
 
+    def cases_keeping(self) -> QuerySet[Case]:
+        return subjects.cases_keeping(self.names)
+
     def warnings(self) -> list[str]:
+        warnings = []
+        if ranked_in := 0 if self.reason_to_keep() else self.cases().filter(closed_at=None).count():
+            message = ngettext(
+                "%(count)s open case ranked this person and has not reviewed them. It will show a gap.",
+                "%(count)s open cases ranked this person and have not reviewed them. They will show a gap.",
+                ranked_in,
+            )
+            warnings.append(message % {"count": ranked_in})
+        if subjects.matched_in_cases(self.names):
+            warnings.append(
+                _(
+                    "Face recognition matched someone in a case's video to this record. Those frames are the "
+                    "case's evidence and are not erased, but later bundles leave them out."
+                )
+            )
         flags = open_flags(self.row.gallery).filter(Q(subject=self.row) | Q(other=self.row))
         others = {pk for pair in flags.values_list("subject", "other") for pk in pair} - {self.row.pk}
         message = _("%s may be the same person under another name, and is not erased with this one.")
-        return super().warnings() + [message % other for other in Subject.objects.filter(pk__in=others)]
+        return warnings + [message % other for other in Subject.objects.filter(pk__in=others)]
 
-    def lock(self) -> None:
-        next_revision(self.row.gallery_id)
+    def enter(self, receipt: Erasure) -> None:
+        subjects.enter(receipt, self.names)
 
-    def restrict(self) -> None:
-        mark_changed(self.row.gallery_id, self.names, is_restricted=True)
+    def restrict(self, receipt: Erasure) -> None:
+        subjects.restrict(self.row.gallery, receipt)
 
     def delete(self, receipt: Erasure) -> None:
-        doomed = {rows.model: rows for rows in self.doomed()}
-        subjects.require_not_being_enrolled(doomed[Upload])
+        subjects.delete_uploads(self.row.gallery, set(self.names.values()), receipt)
+        subjects.delete(self.names, receipt)
         receipt.add(*subjects.forget(self.row.gallery, list(self.names)))
-        holdings.delete(self.doomed(), receipt)
 
 
 class WorkerPerson(Person):
@@ -215,11 +250,16 @@ class WorkerPerson(Person):
             return _("The worker is owed pay. Their answers go now, and their id once a payment file has it.")
         return ""
 
-    def restrict(self) -> None:
+    def restrict(self, receipt: Erasure) -> None:
+        holdings.enter(self.doomed(), receipt)
         joining.withdraw(self.row)
+        receipt.erased_at = timezone.now()
 
     def delete(self, receipt: Erasure) -> None:
-        holdings.delete(self.doomed(), receipt)
+        doomed = holdings.enter(self.doomed(), receipt)
+        joining.delete_labels(self.row)
+        for rows in doomed:
+            rows.delete()
         request_ratings(self.row.gallery_id)
         if self.row.study:
             # The study's budget still has to count what was paid, so a row stays that names nobody.
@@ -261,13 +301,14 @@ class WitnessPerson(Person):
     def cases(self) -> QuerySet[Case]:
         return Case.objects.filter(pk__in=self.row.interviews.values("case"))
 
-    def lock(self) -> None:
-        list(self.row.interviews.select_for_update(no_key=True).order_by("pk"))
+    def cases_keeping(self) -> QuerySet[Case]:
+        return self.cases().filter(Q(legal_hold=True) | Q(closed_at=None))
 
-    def restrict(self) -> None:
+    def restrict(self, receipt: Erasure) -> None:
         self.own_row.update(is_restricted=True)
 
     def delete(self, receipt: Erasure) -> None:
+        gaps.note_witness(self.row, self._searches(), receipt)
         doomed = holdings.enter(self.doomed(), receipt)
         receipt.add(tables=[model._meta.db_table for model in (Witness, Interview, ReferenceFace)])
         erase_witness(self.row)
@@ -287,4 +328,6 @@ def find(text: str, user: User) -> list[Person]:
         for condition in kind.named(text):
             for person in map(kind, kind.among(galleries).filter(condition)[:MATCHES]):
                 found.setdefault((person.kind, person.row.pk), person)
+    if text:
+        audit.record(user, "people.searched", found=[f"{kind}:{pk}" for kind, pk in found])
     return list(found.values())

@@ -1,7 +1,7 @@
 """What is held on a gallery's subjects, and deleting it."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import reduce
 from pathlib import PurePosixPath
@@ -10,23 +10,31 @@ import numpy as np
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
+from aggregation.models import Lookup
+from aggregation.models import Person as VideoPerson
 from foundation.jobs.models import Job
 from labelling.crowd.jobs import request_ratings
-from labelling.training import rating, snapshots
-from labelling.training.erasure import forget_subjects
+from labelling.training import snapshots
+from labelling.training.erasure import fitted_to, forget_subjects, stop_training_on
 from labelling.training.models import Run, Snapshot
+from oversight.protection import gaps, holdings
 from oversight.protection.holdings import Rows, stored_files
+from oversight.protection.models import Entry, Erasure
 from records.cases.models import Case
-from records.gallery.galleries import clean_name
+from records.gallery.galleries import clean_name, next_revision
 from records.gallery.models import Enrolment, FileReport, Gallery, Subject, Upload
+from records.gallery.signals import subjects_changed
 from records.gallery.uploads import entries_of
+from records.gallery.vectors import BATCH
 from retrieval.interviews.models import Interview, ReferenceFace, Witness
 from retrieval.memory.models import Trial
+from retrieval.reviews.models import Review
 from retrieval.searches.models import Candidate, Search
 from semface_core.errors import SemFaceError
 from semface_core.types import Ints
 
 SNAPSHOTS, MODELS = "snapshots with their signature", "models fitted to them (retired)"
+MATCHED = "people in cases' videos whom face recognition matched to them (left out of bundles)"
 
 
 def with_aliases(subject_ids: Collection[int]) -> QuerySet[Subject]:
@@ -40,24 +48,87 @@ def cases_relying_on(subjects: QuerySet[Subject]) -> QuerySet[Case]:
     return Case.objects.filter(Q(pk__in=ranked) | Q(pk__in=shown))
 
 
-def people_under_hold(gallery: Gallery) -> set[int]:
-    """The ids of those whom a case under a legal hold relies on; for a second name, the person's."""
-    ranked = Candidate.objects.filter(search__case__legal_hold=True).values("subject")
-    shown = ReferenceFace.objects.filter(interview__case__legal_hold=True).values("subject")
-    held = gallery.subjects.filter(Q(pk__in=ranked) | Q(pk__in=shown))
-    return {person or pk for pk, person in held.values_list("pk", "merged_into")}
+def _needed() -> tuple[Rows, Rows]:
+    """The places in rankings, and the faces shown to witnesses, that a case keeps from erasure."""
+    held, is_open = Case.objects.filter(legal_hold=True), Case.objects.open()
+    reviewed = Review.objects.filter(candidate__search__case__in=is_open).values("candidate")
+    return (
+        Candidate.objects.filter(Q(search__in=Search.objects.filter(case__in=held)) | Q(pk__in=reviewed)),
+        ReferenceFace.objects.filter(interview__case__in=held | is_open).exclude(subject=None),
+    )
 
 
-def with_mock_descriptions(subject_ids: Collection[int]) -> list[Rows]:
-    """The subjects, after the interviews in which mock witnesses described them and the searches made so."""
+def cases_keeping(subject_ids: Collection[int]) -> QuerySet[Case]:
+    ranked, shown = (rows.filter(subject__in=subject_ids) for rows in _needed())
+    return Case.objects.filter(
+        Q(pk__in=ranked.values("search__case")) | Q(pk__in=shown.values("interview__case"))
+    )
+
+
+def people_kept(gallery: Gallery) -> set[int]:
+    """The ids of those whom a case keeps from erasure; for a second name, the person's."""
+    return {
+        person or pk
+        for rows in _needed()
+        for pk, person in rows.filter(subject__gallery=gallery).values_list("subject", "subject__merged_into")
+    }
+
+
+def _matches(subject_ids: Collection[int]) -> QuerySet[Lookup]:
+    ranked_in = Candidate.objects.filter(subject__in=subject_ids).values("search")
+    return Lookup.objects.filter(kind=Lookup.Kind.IDENTITY, search__in=ranked_in)
+
+
+def matched_in_cases(subject_ids: Collection[int]) -> int:
+    """These people in videos stay: a match is no proof of who they are, and the footage is evidence."""
+    return _matches(subject_ids).exclude(video__case=None).values("person").distinct().count()
+
+
+def with_likenesses(subject_ids: Collection[int]) -> list[Rows]:
+    """The subjects, after what mock witnesses said of them and their matches in videos outside any case."""
     witnesses = list(Trial.objects.filter(target__in=subject_ids).values_list("witness", flat=True))
     interviews = Interview.objects.filter(witness__in=witnesses)
-    described = [
-        Search.objects.filter(pk__in=interviews.values("searches")),
-        interviews,
-        Witness.objects.filter(pk__in=witnesses),
+    matched = list(_matches(subject_ids).filter(video__case=None).values_list("person", flat=True))
+    searches = [
+        *interviews.exclude(searches=None).values_list("searches", flat=True),
+        *Lookup.objects.filter(person__in=matched).exclude(search=None).values_list("search", flat=True),
     ]
-    return [*(described if witnesses else []), Subject.objects.filter(pk__in=subject_ids)]
+    return [
+        *([Search.objects.filter(pk__in=searches)] if searches else []),
+        *([interviews, Witness.objects.filter(pk__in=witnesses)] if witnesses else []),
+        *([VideoPerson.objects.filter(pk__in=matched)] if matched else []),
+        Subject.objects.filter(pk__in=subject_ids),
+    ]
+
+
+def enter(receipt: Erasure, subject_ids: Iterable[int]) -> None:
+    Entry.objects.bulk_create((Entry(receipt=receipt, subject_id=pk) for pk in subject_ids), BATCH)
+
+
+def restrict(gallery: Gallery, receipt: Erasure) -> None:
+    """Take everyone on the receipt out of use."""
+    entered = receipt.entries.values_list("subject_id", flat=True)
+    set_restricted(gallery, Subject.objects.filter(pk__in=entered), True)
+    receipt.add({MODELS: stop_training_on(gallery, list(entered))})
+
+
+def set_restricted(gallery: Gallery, chosen: QuerySet[Subject], is_restricted: bool) -> None:
+    changing = chosen.exclude(is_restricted=is_restricted)
+    if changing.update(is_restricted=is_restricted, revision=next_revision(gallery.pk)):
+        subjects_changed.send(Gallery, gallery_id=gallery.pk)
+
+
+def delete(subject_ids: Collection[int], receipt: Erasure) -> None:
+    """Their rows, under all their names. `forget` must follow."""
+    gaps.note_subjects(subject_ids, receipt)
+    receipt.leave({MATCHED: matched_in_cases(subject_ids)})
+    holdings.delete(holdings.with_dependants(*with_likenesses(subject_ids)), receipt)
+
+
+def delete_uploads(gallery: Gallery, names: Collection[str], receipt: Erasure) -> None:
+    doomed = holdings.with_dependants(*uploads_of(gallery, names))
+    _require_not_being_enrolled(next(rows for rows in doomed if rows.model is Upload))
+    holdings.delete(doomed, receipt)
 
 
 def uploads_of(gallery: Gallery, names: Collection[str]) -> list[Rows]:
@@ -87,10 +158,10 @@ def _names_one_of(path: str, names: Collection[str]) -> bool:
     return any(clean_name(part) in names for part in (file.stem, *file.parent.parts))
 
 
-def require_not_being_enrolled(uploads: Rows) -> None:
-    """A running job has the file open and would enrol the person again. The lock keeps one from starting."""
-    jobs = Job.objects.select_for_update().filter(pk__in=uploads.values("enrolment__job"))
-    if any(job.state == Job.State.RUNNING for job in jobs):
+def _require_not_being_enrolled(uploads: Rows) -> None:
+    """A running job has the file open and would enrol the person again."""
+    jobs = Job.objects.filter(pk__in=uploads.values("enrolment__job"))
+    if jobs.filter(state=Job.State.RUNNING).exists():
         raise SemFaceError(
             _("An upload with this person in it is being enrolled. Wait for it, or cancel it, and try again.")
         )
@@ -109,8 +180,7 @@ def remembered_but_gone(gallery: Gallery) -> list[int]:
 def in_training(gallery: Gallery, subject_ids: Sequence[int]) -> Counter[str]:
     """What `forget` would change."""
     rewritten = sum(bool(np.isin(subject_ids, ids).any()) for ids in _ids_in_snapshots(gallery))
-    retired = sum(rating.was_fitted_to(run, subject_ids) for run in gallery.runs.exclude(models_file=""))
-    return +Counter({SNAPSHOTS: rewritten, MODELS: retired})
+    return +Counter({SNAPSHOTS: rewritten, MODELS: len(fitted_to(gallery, subject_ids))})
 
 
 def forget(gallery: Gallery, subject_ids: Sequence[int]) -> tuple[Counter[str], list[str]]:

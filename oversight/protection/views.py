@@ -4,13 +4,15 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from foundation.ui.paging import page_of
-from oversight.protection import erasure, holdings, people
-from oversight.protection.access import get_person, officer, receipts
+from oversight.protection import erasure, footage, holdings, people
+from oversight.protection.access import footage_to_confirm, get_person, officer, receipts
 from oversight.protection.export import export_response
 from oversight.protection.models import Erasure
 from records.accounts import audit
 from records.accounts.models import Role
 from records.gallery.models import Gallery
+
+VIDEOS_SHOWN = 50
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -22,6 +24,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "found": people.find(query, user),
         "research_only": user.role != Role.DATA_PROTECTION,
         "galleries": Gallery.objects.all(),
+        "footage": footage_to_confirm(request)[:VIDEOS_SHOWN],
         "today": timezone.localdate(),
         "page": page_of(request, receipts(request), 20),
     }
@@ -54,7 +57,17 @@ def erase_person(request: HttpRequest, kind: str, person_id: int) -> HttpRespons
     return redirect(erasure.erase(get_person(request, kind, person_id), by=officer(request)))
 
 
+@require_POST
+def erase_footage(request: HttpRequest, footage_id: int) -> HttpResponse:
+    video = get_object_or_404(footage_to_confirm(request), pk=footage_id)
+    return redirect(footage.confirm(video, by=officer(request)))
+
+
 def receipt_detail(request: HttpRequest, receipt_id: int) -> HttpResponse:
     receipt = get_object_or_404(receipts(request), pk=receipt_id)
-    context = {"receipt": receipt, "counts": sorted(receipt.counts.items())}
+    context = {
+        "receipt": receipt,
+        "counts": sorted(receipt.counts.items()),
+        "remains": sorted(receipt.remains.items()),
+    }
     return render(request, "protection/receipt.html", context)

@@ -6,7 +6,7 @@ from datetime import UTC
 from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
-from django.db import models, transaction
+from django.db import connection, models, transaction
 from django.utils import timezone
 
 from records.accounts.models import AuditEvent, AuditHead, User
@@ -34,6 +34,9 @@ def record(
 
     The lock on the chain lasts until the caller's transaction ends, so record last.
     """
+    if connection.vendor == "postgresql":
+        # Checking a foreign key locks the row that it names. Left to the commit, that would follow this lock.
+        connection.check_constraints()
     head, _created = AuditHead.objects.select_for_update().get_or_create(pk=1)
     event = AuditEvent(
         sequence=head.sequence + 1,

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from records.accounts.access import AnyRequest, staff
 from records.accounts.models import Role, User
 from records.cases.models import Authorisation, Case
+from records.gallery.expiry import require_unexpired
 from records.gallery.models import Gallery
 from semface_core.errors import SemFaceError
 
@@ -39,6 +40,7 @@ def require_authority(gallery: Gallery, case: Case | None, user: User | None) ->
 
     Returns the authorisation relied on. A research gallery needs none, and takes no case.
     """
+    require_unexpired(gallery)
     if not gallery.is_casework:
         if case:
             raise CaseError(_("A case can search only casework galleries, and this is a research gallery."))

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy
 
 from records.accounts import audit
 from records.accounts.models import User
+from records.gallery.expiry import require_unexpired
 from records.gallery.models import Gallery
 from retrieval.interviews.planning import require_references
 from retrieval.memory.models import MemoryStudy
@@ -73,6 +74,7 @@ def create_study(
 
 
 def require_research(gallery: Gallery) -> None:
+    require_unexpired(gallery)
     if gallery.is_casework:
         raise RefusedInputError(_("The faces of a casework gallery are never shown to mock witnesses."))
 

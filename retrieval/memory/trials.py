@@ -8,6 +8,7 @@ from django.db.models import Count
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from foundation.locks import alone
 from labelling.training import snapshots
 from records.accounts import audit
 from records.accounts.models import User
@@ -110,7 +111,7 @@ def open_interview(trial: Trial, key: str) -> None:
     planning.set_link(trial.interview, key)
 
 
-@transaction.atomic
+@alone()
 def withdraw(trial: Trial) -> None:
     """Delete the trial and everything that the participant said."""
     reference = audit.reference_to(trial)

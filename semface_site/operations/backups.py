@@ -11,6 +11,7 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
+from foundation.files import files_under
 from foundation.jobs.registry import Progress, no_progress
 from records.accounts import audit
 from records.accounts.models import User
@@ -163,7 +164,7 @@ def _require_empty_installation(backed_up: set[str]) -> None:
         raise RefusedInputError(
             "This installation already has users or galleries. Restore into a new SEMFACE_HOME or database."
         )
-    others = set(stored_files.stored_files()) - backed_up
+    others = set(files_under()) - backed_up
     if any(not name.startswith(stored_files.CLAIMS) for name in others):
         raise RefusedInputError("The file storage holds other files. Use a new SEMFACE_HOME or bucket.")
     for claim in others:

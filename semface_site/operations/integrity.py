@@ -9,6 +9,7 @@ from django.db import IntegrityError, connection
 from django.db.models import Exists, OuterRef
 
 from foundation.append_only import guarded_writes
+from foundation.files import files_under
 from foundation.jobs.registry import Progress, no_progress
 from labelling.training import snapshots
 from labelling.training.models import Run, Snapshot
@@ -55,7 +56,7 @@ def _audit_chain(progress: Progress) -> Iterator[str]:
 
 def _files(progress: Progress) -> Iterator[str]:
     progress(0, 0, "Looking for missing files")
-    absent = stored_files.named_files() - set(stored_files.stored_files())
+    absent = stored_files.named_files() - set(files_under())
     # A row and its file may have been deleted together between the two lists.
     for name in sorted(absent and absent & stored_files.named_files()):
         yield f"The file {name} is missing."

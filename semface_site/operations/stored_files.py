@@ -15,7 +15,7 @@ from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
-from foundation.files import file_fields
+from foundation.files import file_fields, files_under
 from foundation.jobs.registry import Progress
 
 logger = logging.getLogger(__name__)
@@ -35,16 +35,6 @@ def named_files() -> set[str]:
         for field in file_fields(model):
             names.update(model._base_manager.order_by().values_list(field.name, flat=True).iterator(5000))
     return {name for name in names if name}
-
-
-def stored_files(folder: str = "") -> Iterator[str]:
-    try:
-        folders, files = default_storage.listdir(folder)
-    except FileNotFoundError:
-        return
-    yield from (folder + name for name in files)
-    for name in folders:
-        yield from stored_files(f"{folder}{name}/")
 
 
 def digest_of(name: str) -> str:
@@ -71,7 +61,7 @@ def own_claim() -> str:
 
 def orphans() -> set[str]:
     # Listed first, so that a file stored meanwhile is either not seen or has had time to get its row.
-    return set(stored_files()) - named_files() - {own_claim()}
+    return set(files_under()) - named_files() - {own_claim()}
 
 
 def delete_if_old(names: Iterable[str], *, written_after: datetime | None = None) -> int:

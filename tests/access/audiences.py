@@ -44,7 +44,7 @@ GENERAL = [
         OFFICERS,
         """accounts:audit gallery:settings protection:erase protection:export protection:home
         protection:person protection:receipt api:gallery/PATCH api:person_erasure api:person_export
-        api:person_holdings api:person_look_up api:receipt api:receipts""",
+        api:person_holdings api:person_look_up api:receipt api:receipts api:due_footage""",
     ),
     (
         ADMINISTRATOR,
@@ -52,6 +52,7 @@ GENERAL = [
         memory:adopt operations:health_of_all operations:metrics searches:noise api:noise""",
     ),
     ({"researcher"}, "accounts:revoke_token"),
+    ({"officer"}, "protection:erase_footage api:footage_erasure"),
 ]
 
 # These are walked within a case, where only the people assigned to it get in.

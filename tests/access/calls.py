@@ -17,6 +17,7 @@ from foundation.jobs.sweep import report_alive
 from labelling.crowd import studies
 from labelling.crowd.models import Study
 from records.accounts import two_factor
+from records.accounts.models import User
 from records.gallery.models import Gallery
 from retrieval.interviews import witnessing
 from tests import support
@@ -359,3 +360,8 @@ def bundle_of(world):
 
 sends("protection:home", "api:person_look_up", name=lambda world: world.subject.name)
 sends("protection:export", "api:person_export", "protection:erase", "api:person_erasure")
+
+
+@prepares("protection:erase_footage", "api:footage_erasure")
+def _due_footage(world):
+    return Call(client=support.signed_in(User.objects.create(username="dpo", role="data_protection")))

@@ -13,7 +13,7 @@ from tests.access.calls import PREPARATIONS, calls_on, prepared
 from tests.access.world import World, is_refusal, routes
 from tests.support import signed_in
 
-ONLY_READ = {"POST protection:home", "POST api:person_look_up", "POST accounts:sign_out"}
+ONLY_READ = {"POST accounts:sign_out"}
 A_WRITE = re.compile(r'(INSERT|UPDATE|DELETE)(?!( INTO| FROM)? "django_session")')
 POSTS_TO_ITSELF = re.compile(r'<form(?![^>]* action=)[^>]* method="post"')
 

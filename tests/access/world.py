@@ -22,7 +22,7 @@ from records.gallery.models import DuplicateFlag, Enrolment, Gallery, Measuremen
 from retrieval.interviews import ranking
 from retrieval.memory import scoring, trials
 from retrieval.reviews import reviews
-from tests.casework.support import authorised_case, review_twice
+from tests.casework.support import authorised_case, due_footage, review_twice
 from tests.crowd.support import Visitor, open_study
 from tests.interviews.support import Respondent, respondent
 from tests.memory.support import memory_study
@@ -162,6 +162,7 @@ class World:
             "kind": "subject",
             "person_id": subject.pk,
             "receipt_id": self._receipt().pk,
+            "footage_id": due_footage(self.newcomer()).pk,
         }
         if self.case:
             self.values |= {"case_id": self.case.pk, "authorisation_id": self.case.authorisations.get().pk}

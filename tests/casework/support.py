@@ -1,5 +1,6 @@
 import io
 import zipfile
+from datetime import timedelta
 
 import numpy as np
 from django.core.files.base import ContentFile
@@ -54,6 +55,13 @@ def video_with_people(by, case=None, **details):
         measured = f"measurements of person {number} in the video".encode()
         person.faces.create(time=0.5, start=0, end=1, box=[], picture=picture, quality=1, measured=measured)
     return video
+
+
+def due_footage(by):
+    """A video of a case that was closed a year ago."""
+    long_ago = timezone.now() - timedelta(days=365)
+    case = Case.objects.create(reference=f"Closed by {by}", opened_by=by, closed_at=long_ago)
+    return video_with_people(by, case, uploaded_at=long_ago)
 
 
 def body_of(response):

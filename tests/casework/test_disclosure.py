@@ -21,6 +21,7 @@ from oversight.protection.erasure import erase
 from oversight.protection.people import SubjectPerson, WitnessPerson
 from records.accounts import audit
 from records.accounts.models import AuditEvent
+from records.cases import cases
 from records.gallery.vectors import identity_vectors
 from retrieval.interviews import planning
 from retrieval.interviews.ranking import rank
@@ -178,6 +179,67 @@ def test_a_redacted_copy_keeps_only_the_lead(
     assert guess.status_code == 400
 
 
+def test_a_bundle_shows_no_frames_of_anyone_redacted_or_erased(
+    casework_gallery, case, investigator, colleague, download, replay, run_jobs
+):
+    video = analysed_video(investigator, case=case)
+    for person in video.people.filter(flaw=""):
+        for kind in ("identity", "signature"):
+            lookups.look_up(person, gallery=casework_gallery, kind=kind, by=investigator)
+    run_jobs()
+    by_identity = video.lookups.filter(kind="identity").order_by("person__number")
+    lead, other = (lookup.search.candidates.first() for lookup in by_identity[:2])
+    review_twice(lead, investigator, colleague)
+    reviews.record_lead(lead, evidence="A fingerprint.", by=investigator)
+    review_twice(other, investigator, colleague, ("set_aside", "set_aside"))
+
+    def shown(files):
+        record = json.loads(files["case.json"])
+        probes = {search["id"]: search["probe"] for search in record["searches"]}
+        done = record["videos"][0]["lookups"]
+        assert all(bool(each["frames"]) == bool(probes[each["search"]]) for each in done)
+        named = {frame["picture"] for each in done for frame in each["frames"]}
+        assert {name for name in files if "frame" in name} == named
+        assert replay(files)[1] == ""
+        return {each["person"] for each in done if each["frames"]}
+
+    assert shown(download()) == {1, 3}
+    assert shown(download(redacted="true")) == shown(download(keep=lead.subject_id)) == {1}
+    cases.set_open(case, False, by=investigator)
+    assert list(erase(SubjectPerson(other.subject)).remains.values()) == [1]
+    files = download()
+    assert shown(files) == {1}
+    assert "matched them to someone who has since been erased" in files["report.html"].decode()
+
+
+def test_the_case_and_its_bundle_say_what_was_erased_and_when(
+    search, interview, case, investigator, colleague, download, client_of
+):
+    candidate = search.candidates.get(rank=2)
+    review_twice(candidate, investigator, colleague)
+    reviews.record_lead(candidate, evidence="A fingerprint.", by=investigator)
+    cases.set_open(case, False, by=investigator)
+
+    def said(action):
+        files = download()
+        assert action in [event["action"] for event in json.loads(files["case.json"])["audit"]]
+        page = client_of(investigator).get(case.get_absolute_url()).text
+        assert "None yet. Candidates" not in page
+        assert "No candidate was reviewed" not in files["report.html"].decode()
+        return page, files["report.html"].decode()
+
+    for person, action in (
+        (SubjectPerson(candidate.subject), "candidates.erased"),
+        (WitnessPerson(interview.witness), "search.erased"),
+    ):
+        receipt = erase(person)
+        page, report = said(action)
+        assert f"Erased at {receipt.erased_at:%Y-%m-%d}" in report
+        for words in (f"under receipt {receipt.pk}.", "2 reviews went too. So did 1 lead."):
+            assert words in page
+            assert words in report
+
+
 def test_a_replay_gives_the_same_ranking_after_retraining(
     casework_gallery, interview, search, investigator, download, replay
 ):
@@ -205,8 +267,9 @@ def test_a_replay_notices_other_signatures(search, download, replay):
     assert (rows[0]["result"], failure) == ("different", "1 of 1 searches could not be confirmed.")
 
 
-def test_a_replay_reports_each_gap_that_erasure_leaves(search, interview, download, replay):
+def test_a_replay_reports_each_gap_that_erasure_leaves(search, interview, investigator, download, replay):
     files = download()
+    cases.set_open(search.case, False, by=investigator)
     erase(SubjectPerson(search.candidates.get(rank=2).subject))
     for bundle in (files, download()):
         [row], failure = replay(bundle)

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 from django.core.files.storage import default_storage
 from django.core.management import call_command
+from django.urls import reverse
 from django.utils import timezone
 
 from aggregation.models import Person
@@ -78,13 +79,16 @@ def test_a_purge_resumes_after_a_crash_and_spares_those_under_a_hold(investigato
     assert set(gallery.subjects.values_list("pk", flat=True)) == ids_in_snapshots(gallery) == held
     assert not purge()
 
+    assert (receipt.state, receipt.caveat[:25]) == ("restricted", "100 people are restricted")
     cases.set_legal_hold(case, False, by=investigator)
-    assert purge()[0].counts["subjects"] == 100
+    assert [(each.pk, each.counts["subjects"], each.caveat) for each in purge()] == [(receipt.pk, 162, "")]
     assert not ids_in_snapshots(gallery)
 
 
 @pytest.mark.django_db(transaction=True)
-def test_bystanders_go_on_schedule_unless_a_case_needs_the_footage(investigator):
+def test_bystanders_go_on_schedule_and_a_cases_footage_only_when_an_officer_confirms(
+    investigator, officer, administrator, client_of
+):
     custody = Gallery.objects.create(name="custody", purpose="casework")
 
     def video(uploaded_at=LONG_AGO, **state):
@@ -104,9 +108,17 @@ def test_bystanders_go_on_schedule_unless_a_case_needs_the_footage(investigator)
     output = io.StringIO()
     call_command("purge", stdout=output)
     receipts = [json.loads(line) for line in output.getvalue().splitlines()]
-    assert {(each["target_id"], each["state"]) for each in receipts} == {
-        (each.pk, "complete") for each in due
-    }
+    assert [(each["target_id"], each["state"]) for each in receipts] == [(due[0].pk, "complete")]
     assert not any(map(default_storage.exists, gone))
+    assert default_storage.exists(due[1].original.name)
+
+    client = client_of(officer)
+    assert "1 video in a closed case is due" in client.get(reverse("dashboard:home")).text
+    assert due[1].case.reference in client.get(reverse("protection:home")).text
+    assert [each["id"] for each in client.get(reverse("api:due_footage")).json()["results"]] == [due[1].pk]
+    assert not client_of(administrator).get(reverse("api:due_footage")).json()["results"]
+    assert client.post(reverse("api:footage_erasure", args=[spared[3].pk])).status_code == 404
+    assert client.post(reverse("api:footage_erasure", args=[due[1].pk])).json()["requested_by"] == "officer"
+    assert not default_storage.exists(due[1].original.name)
     assert {person.video for person in Person.objects.filter(number=2)} == set(spared)
     assert Person.objects.filter(number=1).count() == 6

@@ -6,18 +6,21 @@ from contextlib import closing
 from pathlib import Path
 from unittest import mock
 
+import numpy as np
 import pytest
+from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 from django.db import connection, connections
 from django.urls import reverse
 from django.utils import timezone
+from PIL import Image
 
 from foundation.jobs.models import Job
 from labelling.crowd.models import Worker
 from labelling.training import snapshots
-from oversight.protection import caches, erasure, overwriting, traces
+from oversight.protection import caches, erasure, overwriting, subjects, traces
 from oversight.protection.models import Erasure
 from oversight.protection.people import SubjectPerson
 from oversight.protection.purging import purge
@@ -25,10 +28,12 @@ from records.accounts import audit
 from records.accounts.models import AuditEvent
 from records.cases import cases
 from records.gallery import duplicates, vectors
+from records.gallery.enrolment import encode_jpeg
 from records.gallery.models import DuplicateFlag, FileReport, Subject, Upload
 from records.gallery.uploads import start_enrolment
 from retrieval.interviews.ranking import rank
 from retrieval.searches import ranker
+from semface_core import arrays
 from semface_core.errors import SemFaceError
 from tests import support
 from tests.casework.support import authorised_case, files_in, rate_truly, review_twice, zipped
@@ -106,6 +111,8 @@ def test_the_preview_is_what_erasure_then_removes(
     )
     [found] = client.post(reverse("api:person_look_up"), {"name": "person-03"}).json()
     assert found == {"kind": "subject", "id": subject.pk, "name": "person-03", "place": "rated"}
+    assert json.loads(AuditEvent.objects.last().details) == {"found": [f"subject:{subject.pk}"]}
+    assert AuditEvent.objects.filter(action="people.searched", actor="officer").count() == 2
     preview = client.get(url_of("api:person_holdings", subject)).json()["erasure_removes"]
     assert "Identity vectors" in client.get(url_of("protection:person", subject)).text
     cached = [
@@ -130,11 +137,42 @@ def test_an_export_holds_their_photos_and_records_and_nobody_elses(rated_gallery
     [photo] = data["records"]["photos"]
     assert photo["original"].endswith(".jpeg")
     assert files[photo["original"]] == support.photo(support.REFERENCES + 3)
-    assert len(data["records"]["comparisons"]) == 1
+    [compared] = data["records"]["comparisons"]
+    assert (compared["left_id"], compared["right_id"], compared["worker_id"]) == (subject.pk, None, None)
     rating = snapshots.load(snapshots.published(rated_gallery)).of([subject.pk]).mean[0, 0]
     assert data["signatures"][0]["chin_height"]["rating"] == rating
     assert b"ref-00" not in files["data.json"]
     assert AuditEvent.objects.last().action == "subject.exported"
+
+
+def test_an_export_leaves_out_notes_and_an_original_with_a_face_in_its_background(
+    casework_gallery, investigator, colleague, officer, client_of
+):
+    case = authorised_case(casework_gallery, investigator, colleague)
+    interview = sealed_interview(casework_gallery, investigator, questions=16, case=case)
+    candidate = rank([interview], by=investigator).candidates.first()
+    review_twice(candidate, investigator, colleague)
+    pair = Image.new("RGB", (900, 600), "grey")
+    pair.paste(Image.open(io.BytesIO(support.photo(0))).resize((400, 500)))
+    pair.paste(Image.open(io.BytesIO(support.photo(1))).resize((120, 150)), (650, 60))
+    candidate.subject.photos.get().original.save("original", ContentFile(encode_jpeg(np.asarray(pair))))
+
+    files = files_in(client_of(officer).post(url_of("protection:export", candidate.subject)))
+    records = json.loads(files["data.json"])["records"]
+    assert [(each["verdict"], each["reasons"]) for each in records["reviews"]] == [("follow_up", None)] * 2
+    assert records["photos"][0]["original"] is None
+    assert [name for name in files if name.endswith(".jpeg")] == [records["photos"][0]["portrait"]]
+
+
+def test_a_snapshot_that_failed_work_left_goes_with_anyone_in_it(transactional_db, rated_gallery):
+    part = snapshots.read_arrays(snapshots.published(rated_gallery).file.name)
+    strays = [
+        default_storage.save("snapshots/00/stray", ContentFile(arrays.dump(each)))
+        for each in (part, {key: column[:1] for key, column in part.items()})
+    ]
+    erasure.erase(SubjectPerson(rated_gallery.subjects.get(name="person-03")))
+    traces.overwrite_traces()
+    assert list(map(default_storage.exists, strays)) == [False, True]
 
 
 def test_the_command_only_previews_without_yes_and_never_guesses_a_name(rated_gallery):
@@ -205,11 +243,12 @@ def test_a_receipt_is_not_complete_while_a_reader_can_still_see_the_rows(gallery
     person = SubjectPerson(gallery.subjects.create(name="Jane", role="search"))
     monkeypatch.setattr(overwriting, "PATIENCE_SECONDS", 0)
     with closing(connections.create_connection("default")) as reader, reader.cursor() as cursor:
-        cursor.execute("BEGIN")
+        cursor.execute("BEGIN" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ")
         cursor.execute("SELECT count(*) FROM gallery_subject")
         erasure.erase(person)
         run_jobs()
         assert Erasure.objects.get().state == "erased"
+        assert "still open" in Erasure.objects.get().caveat
     monkeypatch.undo()
     run_jobs(delayed=True)
     assert Erasure.objects.get().state == "complete"
@@ -228,7 +267,7 @@ def test_a_watching_process_empties_its_caches_after_an_erasure_elsewhere(galler
     assert not watch_once()
 
 
-def test_a_legal_hold_restricts_until_it_is_lifted(
+def test_a_hold_and_an_open_case_restrict_until_they_end(
     casework_gallery, investigator, colleague, officer, administrator, client_of, run_jobs
 ):
     case = authorised_case(casework_gallery, investigator, colleague)
@@ -236,7 +275,7 @@ def test_a_legal_hold_restricts_until_it_is_lifted(
     candidate = rank([interview], by=investigator).candidates.first()
     review_twice(candidate, investigator, colleague)
     subject = candidate.subject
-    assert "1 open case relies" in client_of(officer).get(url_of("protection:person", subject)).text
+    assert "An open case relies" in client_of(officer).get(url_of("protection:person", subject)).text
     cases.set_legal_hold(case, True, by=investigator)
 
     for user, status in ((administrator, 404), (investigator, 403), (officer, 200)):
@@ -244,7 +283,7 @@ def test_a_legal_hold_restricts_until_it_is_lifted(
     assert not client_of(administrator).post(reverse("api:person_look_up"), {"name": subject.name}).json()
 
     receipt = client_of(officer).post(url_of("api:person_erasure", subject)).json()
-    assert (receipt["state"], receipt["counts"]) == ("restricted", {})
+    assert (receipt["state"], receipt["counts"]) == ("restricted", {subjects.MODELS: 1})
     with pytest.raises(CommandError, match="restricted, not erased"):
         run_erase("custody", subject.name, "--yes")
     assert not purge()
@@ -254,6 +293,9 @@ def test_a_legal_hold_restricts_until_it_is_lifted(
     assert not again.candidates.filter(subject=subject)
 
     cases.set_legal_hold(case, False, by=investigator)
+    assert not purge()
+    assert Erasure.objects.get().caveat.startswith("An open case")
+    cases.set_open(case, False, by=investigator)
     [erased] = purge()
     assert (erased.pk, erased.counts["reviews"], erased.caveat) == (receipt["id"], 2, "")
     assert not Subject.objects.filter(pk=subject.pk)

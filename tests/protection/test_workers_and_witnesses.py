@@ -44,7 +44,7 @@ def test_a_worker_loses_their_answers_at_once_and_their_id_once_paid(gallery, of
     assert gallery.comparisons.count() == answers_of_others
     assert not purge()
     assert pay.payment_file(pay.make_payout(study)).text == f"{PROLIFIC_ID},0.40\n"
-    assert purge()[0].counts == {"sets of identifiers": 1}
+    assert purge()[0].counts.keys() == {"sets of identifiers", "comparisons", "pairs dealt to workers"}
     left = Worker.objects.values().get(pk=worker.pk)
     assert not {PROLIFIC_ID, worker.name, worker.key, worker.address_digest} & set(left.values())
     assert left["answered"] == 4, "the budget still counts what was paid"
@@ -79,6 +79,8 @@ def test_a_witness_is_restricted_under_a_hold_and_then_erased_with_their_searche
         rank([Interview.objects.get(pk=hers.pk)], by=investigator, reason="Once more.")
 
     cases.set_legal_hold(case, False, by=investigator)
+    assert not purge()
+    cases.set_open(case, False, by=investigator)
     assert purge()[0].counts.items() >= {"answers": 16, "descriptions": 1, "searches": 2}.items()
     assert list(Search.objects.all()) == searches[2:]
     assert (Description.objects.get().interview, Answer.objects.count()) == (his, 16)
@@ -87,7 +89,7 @@ def test_a_witness_is_restricted_under_a_hold_and_then_erased_with_their_searche
 
 @pytest.mark.parametrize("erased", ["target", "witness"])
 def test_a_mock_description_goes_with_its_witness_or_with_the_face_described(
-    erased, rated_gallery, researcher, run_jobs
+    erased, rated_gallery, researcher, run_jobs, officer, client_of
 ):
     rated_gallery.is_demo = True
     key = trials.try_demo(rated_gallery, form="short", by=researcher)
@@ -98,6 +100,10 @@ def test_a_mock_description_goes_with_its_witness_or_with_the_face_described(
     trials.open_interview(trial, key)
     rank([Respondent(key).describe().recall(trial.target.name, 16).seal()], by=researcher)
     run_jobs()
+
+    exported = json.loads(export_of(client_of(officer), "subject", trial.target))["records"]
+    assert {each["subject_id"] for each in exported["places in rankings"]} == {trial.target_id}
+    assert "descriptions" not in exported
 
     receipt = erase(SubjectPerson(trial.target) if erased == "target" else WitnessPerson(trial.witness))
     assert receipt.counts["answers"] == 16

@@ -74,4 +74,4 @@ def _happening(entry: dict[str, Any]) -> str:
 
 @register.filter
 def considered(candidates: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    return [candidate for candidate in candidates if candidate.get("reviewers")]
+    return [each for each in candidates if each.get("reviewers") or each.get("erasure", {}).get("reviews")]

@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+from django.db.backends.signals import connection_created
+
+from foundation.locks import share_in_every_transaction
+
+
+class ProtectionConfig(AppConfig):
+    name = "oversight.protection"
+
+    def ready(self) -> None:
+        connection_created.connect(share_in_every_transaction)
