@@ -22,7 +22,7 @@ class Likeness(Evidence):
     ceiling = CEILING
 
     def __init__(self, screens: Sequence[Screen], references: Faces, model: WitnessModel) -> None:
-        arranged = (_picks_first(screen, references) for screen in screens)
+        arranged = (picks_first(screen, references) for screen in screens)
         self._screens = [(shown, picks) for shown, picks in arranged if 0 < picks < len(shown)]
         self.reasons = [Reason("likeness", "")] if self._screens else []
         self._model = model
@@ -52,7 +52,7 @@ def log_ratio(alike: Floats, picks: int) -> Floats:
     return (alike[:picks] - np.log(left)).sum(axis=0) - by_chance
 
 
-def _picks_first(screen: Screen, references: Faces) -> tuple[Faces, int]:
+def picks_first(screen: Screen, references: Faces) -> tuple[Faces, int]:
     """The faces shown, less any that has been erased, and how many of them were picked."""
     ids = np.array([*screen.picked, *(face for face in screen.shown if face not in screen.picked)], np.int64)
     present = references.contains(ids)
