@@ -5,6 +5,7 @@ with noise, and calls a gap of less than half a step of the rating scale "the sa
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,6 +20,8 @@ NOISE_LEVELS = np.array([0.25, 0.5, 1.0, 1.6])
 NOISE_LEVEL_PRIOR = np.array([0.1, 0.25, 0.5, 0.15])
 SAME_WITHIN = 0.5
 """In steps of the rating scale."""
+SHARED_ERROR = 0.45
+"""References of one kind, such as generated faces, are rated wrongly together by this share of their sd."""
 FEWEST_TO_JUDGE = 6
 """With fewer answers, one slip would look like guessing."""
 
@@ -52,6 +55,9 @@ def weigh(probe: Probe, references: Signatures, expected: Floats, noise: Noise, 
     swapped = (reverse * expected).sum(axis=1)
     # Together the two readings have two peaks, which no Gaussian fits.
     likelier = np.where(swapped[:, None] > 0.5, reverse, direct)
+    for column in np.unique(probe.attribute):
+        usual_sd = references.sd[at][probe.attribute == column].mean()
+        likelier[column] = _blur(round(SHARED_ERROR * float(usual_sd), 2)) @ likelier[column]
     sincerity = from_memory - _log_chance_if_guessing(probe.answer) if len(probe) >= FEWEST_TO_JUDGE else 0
     return Compared(likelier, swapped, float(sincerity))
 
@@ -72,6 +78,11 @@ def chance_of(answer: Ints, reference: Floats, sd: Floats, tie: ArrayLike, slip:
     more, less = ndtr((gap - tie) / sd[..., None]), ndtr((-gap - tie) / sd[..., None])
     said = answer[..., None]
     return slip + (1 - 2 * slip) * np.where(said == MORE, more, np.where(said == LESS, less, 1 - more - less))
+
+
+@lru_cache
+def _blur(sd: float) -> Floats:
+    return grid.normal(grid.VALUES, sd)
 
 
 def _log_chance_if_guessing(answers: Ints) -> float:

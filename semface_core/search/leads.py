@@ -6,7 +6,7 @@ Both are read from the scores of the faces searched, so they hold for any kind o
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import gammaincinv
 
 from semface_core.search.ranking import CHANCE_LEVEL
 from semface_core.types import Floats
@@ -14,6 +14,8 @@ from semface_core.types import Floats
 COVERAGE = 0.9
 RUNNERS_UP = 20
 """The first face's lead is judged against the gaps between this many behind it."""
+DIMENSIONS = 32
+"""A stranger's misfit is taken to be chi-squared with this many. With fewer, the test is cautious."""
 
 
 @dataclass(frozen=True)
@@ -42,13 +44,13 @@ def list_length(descending: Floats) -> int:
 
 def chance_of_lead(descending: Floats) -> float:
     """If all are strangers, the gaps between the highest scores are close to independent exponentials
-    (Weissman, 1978). Each is divided by the gap expected of a normal sample, and the first is set against
+    (Weissman, 1978). Each is divided by the gap expected at its place, and the first is set against
     the sum of the next k. The chance of a ratio above r is then (1 + r) ** -k.
     """
     top = descending[: RUNNERS_UP + 2].astype(float)
     if len(top) < 3:
         return 1.0
-    # Blom's (1958) approximation to the expected order statistics.
-    expected = ndtri((np.arange(1, len(top) + 1) - 0.375) / (len(descending) + 0.25))
+    # Blom's (1958) approximation to the expected order statistics, up to a scale that cancels.
+    expected = gammaincinv(DIMENSIONS / 2, (np.arange(1, len(top) + 1) - 0.375) / (len(descending) + 0.25))
     lead, *others = -np.diff(top) / np.diff(expected)
     return float((sum(others) / (lead + sum(others))) ** len(others)) if lead else 1.0

@@ -30,6 +30,7 @@ def test_a_memory_has_the_mean_of_the_integral_that_defines_it(seed, said):
     weigher = replace(world.weigher, noise=replace(NOISE, reversal=0))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(comparisons, "NOISE_LEVELS", np.ones(4))
+        patch.setattr(comparisons, "SHARED_ERROR", 0)
         found = weigher.memory(Testimony(comparisons=[(KEYS[0], *each) for each in enumerate(said)]))
 
     tie = 0.5 / weigher.model.unit[0] * (SAME in said)
@@ -166,8 +167,8 @@ def test_the_outlook_is_calibrated():
 
 
 @pytest.mark.parametrize("size", [5, 50, 5000])
-def test_strangers_with_normal_scores_give_a_lead_one_time_in_ten(size):
-    scores = np.random.default_rng(0).normal(size=(1000, size))
+def test_strangers_with_chi_squared_misfits_give_a_lead_one_time_in_ten(size):
+    scores = -np.random.default_rng(0).chisquare(leads.DIMENSIONS, (1000, size))
     assert np.mean([leads.outlook(each).useful for each in scores]) == pytest.approx(0.1, abs=0.03)
 
 
