@@ -16,6 +16,7 @@ from labelling.training.models import Method
 from records.accounts import audit
 from records.accounts.models import User
 from records.cases.access import require_authority
+from records.cases.blindness import require_free_to_search
 from records.gallery.models import Gallery
 from retrieval.interviews.access import visible_interviews
 from retrieval.interviews.answers import statements
@@ -75,6 +76,7 @@ def rank_people(
 def _start(lookup: Lookup, earlier: QuerySet[Lookup], reason: str, by: User, job: JobKind) -> None:
     case = lookup.video.case
     require_authority(lookup.gallery, case, by)
+    require_free_to_search(case, by)
     if lookup.kind != Lookup.Kind.IDENTITY:
         snapshots.require_estimates(snapshots.published(lookup.gallery).run, lookup.method)
     earlier = earlier.exclude(job__state__in=[Job.State.FAILED, Job.State.CANCELLED])

@@ -1,11 +1,13 @@
 """Middleware that turns requests away with a reason: too frequent, too large, or made during an outage."""
 
+import math
+import re
 import sys
-import threading
 import time
-from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from http import HTTPStatus
+from ipaddress import ip_address
 from typing import Any
 
 from django.conf import settings
@@ -13,8 +15,13 @@ from django.core.signals import got_request_exception
 from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.utils.crypto import salted_hmac
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext as _
+from limits import RateLimitItemPerMinute
+from limits.errors import StorageError
+from limits.storage import MemoryStorage, RedisStorage
+from limits.strategies import FixedWindowRateLimiter, RateLimiter
 
 from foundation.outages import is_disk_full, is_outage
 from records.accounts.tokens import bearer_of
@@ -23,6 +30,7 @@ VISITORS_PER_ADDRESS = 5
 """An office or a classroom shares an address, which may send as much as this many visitors at full rate."""
 SIGN_INS_PER_MINUTE = 60
 OUTAGE_RETRY_SECONDS = 5
+WITH_PORT = re.compile(r"^\[(.+)\](?::\d+)?$|^([\d.]+):\d+$")
 
 
 class ProxyMiddleware(MiddlewareMixin):
@@ -32,7 +40,11 @@ class ProxyMiddleware(MiddlewareMixin):
         # Each proxy appends the address that it saw. Anything before those came from the client.
         forwarded = request.headers.get("X-Forwarded-For")
         if forwarded and settings.PROXIES:
-            request.META["REMOTE_ADDR"] = forwarded.split(",")[-settings.PROXIES :][0].strip()
+            seen = forwarded.split(",")[-settings.PROXIES :][0].strip()
+            # Some proxies add the port, and some send "unknown".
+            bare = WITH_PORT.sub(lambda match: match[1] or match[2], seen).partition("%")[0]
+            with suppress(ValueError):
+                request.META["REMOTE_ADDR"] = str(ip_address(bare))
 
 
 def refusal(request: HttpRequest, status: HTTPStatus, cause: str, retry_after: int = 0) -> HttpResponse:
@@ -45,43 +57,54 @@ def refusal(request: HttpRequest, status: HTTPStatus, cause: str, retry_after: i
     return response
 
 
-class RateLimitMiddleware:
-    """Counts in this process's memory, so a flood never reaches the database."""
+class RateLimitMiddleware(MiddlewareMixin):
+    """Counts in Redis if there is one, else in this process, so a flood never reaches the database."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
-        self.get_response = get_response
-        self.lock = threading.Lock()
-        self.minute_ends = 0.0
-        self.counts: Counter[int] = Counter()
+        super().__init__(get_response)
+        self.own = self.shared = FixedWindowRateLimiter(MemoryStorage())
+        if settings.REDIS_URL:
+            self.shared = FixedWindowRateLimiter(
+                RedisStorage(
+                    settings.REDIS_URL, wrap_exceptions=True, socket_connect_timeout=1, socket_timeout=1
+                )
+            )
+        self.redis_failed_at = -math.inf
 
-    def __call__(self, request: HttpRequest) -> HttpResponse:
-        if settings.REQUESTS_PER_MINUTE and not self._admit(request):
-            wait = max(int(self.minute_ends - time.monotonic()), 0) + 1
-            cause = _("Too many requests. Try again in %(seconds)d seconds.") % {"seconds": wait}
-            return refusal(request, HTTPStatus.TOO_MANY_REQUESTS, cause, wait)
-        return self.get_response(request)
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        if not settings.REQUESTS_PER_MINUTE:
+            return None
+        has_failed = time.monotonic() < self.redis_failed_at + OUTAGE_RETRY_SECONDS
+        try:
+            wait = _seconds_to_wait(self.own if has_failed else self.shared, request)
+        except StorageError:
+            self.redis_failed_at = time.monotonic()
+            wait = _seconds_to_wait(self.own, request)
+        if not wait:
+            return None
+        cause = _("Too many requests. Try again in %(seconds)d seconds.") % {"seconds": wait}
+        return refusal(request, HTTPStatus.TOO_MANY_REQUESTS, cause, wait)
 
-    def _admit(self, request: HttpRequest) -> bool:
-        address = request.META["REMOTE_ADDR"]
-        # A witness or a crowd worker is known by the key in their path.
-        visitor = (
-            request.headers.get("Authorization")
-            or request.COOKIES.get(settings.SESSION_COOKIE_NAME)
-            or request.path
-        )
-        limits = {
-            hash((address, visitor)): settings.REQUESTS_PER_MINUTE,
-            hash(address): settings.REQUESTS_PER_MINUTE * VISITORS_PER_ADDRESS,
-        }
-        if request.method == "POST" and request.path.startswith("/sign-in/"):
-            limits[hash((address,))] = SIGN_INS_PER_MINUTE
-        with self.lock:
-            if time.monotonic() >= self.minute_ends:
-                self.minute_ends, self.counts = time.monotonic() + 60, Counter()
-            if any(self.counts[key] >= limit for key, limit in limits.items()):
-                return False
-            self.counts.update(limits.keys())
-            return True
+
+def _seconds_to_wait(limiter: RateLimiter, request: HttpRequest) -> int:
+    address = request.META["REMOTE_ADDR"]
+    # A witness or a crowd worker is known by the key in their path.
+    visitor = (
+        request.headers.get("Authorization")
+        or request.COOKIES.get(settings.SESSION_COOKIE_NAME)
+        or request.path
+    )
+    # The narrowest comes first, so that one visitor's refused requests do not use up the address's.
+    rates = {f"visitor {address} {visitor}": settings.REQUESTS_PER_MINUTE}
+    if request.method == "POST" and request.path.startswith("/sign-in/"):
+        rates[f"sign-in {address}"] = SIGN_INS_PER_MINUTE
+    rates[f"address {address}"] = settings.REQUESTS_PER_MINUTE * VISITORS_PER_ADDRESS
+    for name, rate in rates.items():
+        # Hashed, since it holds a credential.
+        limit, key = RateLimitItemPerMinute(rate), salted_hmac("semface.rates", name).hexdigest()
+        if not limiter.hit(limit, key):
+            return max(int(limiter.get_window_stats(limit, key).reset_time - time.time()), 0) + 1
+    return 0
 
 
 class RequestLimitMiddleware(MiddlewareMixin):

@@ -78,6 +78,7 @@ MIDDLEWARE = [
     "csp.middleware.CSPMiddleware",
     "semface_site.guards.RateLimitMiddleware",
     "semface_site.guards.OutageMiddleware",
+    "records.accounts.repeats.RepeatMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -170,8 +171,9 @@ STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
+REDIS_URL = environment.text("REDIS_URL")
 if environment.address("REDIS_URL", "redis", "rediss"):
-    CELERY_BROKER_URL = environment.text("REDIS_URL")
+    CELERY_BROKER_URL = REDIS_URL
     # A request must not wait for a Redis that is down: its job is stored, and the sweep sends it later.
     CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 5}
     # Otherwise a job that ends while Redis is down is never acknowledged, and its worker takes no other.

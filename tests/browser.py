@@ -23,7 +23,10 @@ def chromium():
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         # Playwright keeps an event loop in this thread, which Django would take for async code.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
+        # Playwright turns off the back-forward cache, which users have on.
+        yield playwright.chromium.launch(
+            executable_path=program, args=OFFLINE, ignore_default_args=["--disable-back-forward-cache"]
+        )
 
 
 @pytest.fixture

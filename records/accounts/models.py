@@ -58,6 +58,18 @@ class ApiToken(models.Model):
         return self.expires_at <= timezone.now()
 
 
+class Submission(models.Model):
+    """A form or keyed API call that has arrived, so that a repeat is not acted on. See `repeats`."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    at = models.DateTimeField(default=timezone.now)
+    is_done = models.BooleanField(default=False)
+    is_page = models.BooleanField(default=False)
+    """Whether the reply shows something, and is not a redirect."""
+    reply = models.TextField(blank=True)
+    """Encrypted, and emptied after an hour."""
+
+
 class AuditEvent(models.Model):
     """One link of the hash chain. It names things by id only, so erasure never has to rewrite it."""
 

@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from records.accounts import account_views, sign_in_views, views
+from records.accounts import account_views, audit_views, sign_in_views, views
 
 app_name = "accounts"
 
@@ -17,5 +17,6 @@ urlpatterns = [
     path("users/<int:user_id>/", views.user_detail, name="user"),
     path("users/<int:user_id>/password/", views.reset_password, name="reset_password"),
     path("users/<int:user_id>/two-factor/", views.reset_two_factor, name="reset_two_factor"),
-    path("audit/", views.audit_log, name="audit"),
+    path("audit/", audit_views.audit_log, name="audit"),
+    path("audit/export/", audit_views.export_audit_log, name="export_audit"),
 ]

@@ -3,12 +3,19 @@
 import secrets
 
 from axes.utils import reset as lift_lockout
+from django.contrib.auth import SESSION_KEY
+from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.dispatch import Signal
+from django.utils import timezone
 
 from records.accounts import audit
 from records.accounts.models import Role, User
 from semface_core.errors import RefusedInputError
+
+password_reset = Signal()
+"""Sent with `user` and `by`, who has seen the new password. `by` is None for the command."""
 
 
 def find_user(username: str) -> User:
@@ -39,6 +46,7 @@ def reset_password(user: User, *, by: User | None = None) -> str:
     user.save(update_fields=["password"])
     user.api_tokens.all().delete()
     lift_lockout(username=user.username)
+    password_reset.send(User, user=user, by=by)
     audit.record(by, "user.password_reset", user)
     return password
 
@@ -47,9 +55,19 @@ def reset_password(user: User, *, by: User | None = None) -> str:
 def change_user(user: User, *, full_name: str, role: str, is_active: bool, by: User) -> None:
     if user == by and (role != Role.ADMINISTRATOR or not is_active):
         raise RefusedInputError("You cannot remove your own access. Ask another administrator.")
+    # Read afresh, since a form has already written to `user`.
+    if User.objects.filter(pk=user.pk).exclude(is_active=is_active).exists():
+        _end_sessions_and_tokens(user)
     user.full_name, user.role, user.is_active = full_name, role, is_active
     user.save(update_fields=["full_name", "role", "is_active"])
     audit.record(by, "user.changed", user, role=role, is_active=is_active)
+
+
+def _end_sessions_and_tokens(user: User) -> None:
+    user.api_tokens.all().delete()
+    sessions = Session.objects.filter(expire_date__gt=timezone.now()).iterator()
+    own = [each.pk for each in sessions if each.get_decoded().get(SESSION_KEY) == str(user.pk)]
+    Session.objects.filter(pk__in=own).delete()
 
 
 def _set_new_password(user: User) -> str:

@@ -9,7 +9,7 @@ from foundation.ui.paging import page_of
 from records.accounts import two_factor, users
 from records.accounts.access import staff
 from records.accounts.forms import NewUserForm, UserForm
-from records.accounts.models import AuditEvent, Role, User
+from records.accounts.models import Role, User
 
 
 def user_list(request: HttpRequest) -> HttpResponse:
@@ -55,11 +55,3 @@ def reset_two_factor(request: HttpRequest, user_id: int) -> HttpResponse:
     two_factor.turn_off(member, by=administrator)
     messages.success(request, _("Two-factor sign-in is off for this user."))
     return redirect("accounts:user", member.pk)
-
-
-def audit_log(request: HttpRequest) -> HttpResponse:
-    staff(request, Role.DATA_PROTECTION)
-    events = AuditEvent.objects.order_by("-sequence")
-    if action := request.GET.get("action", "").replace("\0", "").strip():
-        events = events.filter(action=action)
-    return render(request, "accounts/audit.html", {"page": page_of(request, events), "action": action})

@@ -11,7 +11,7 @@ from rest_framework.views import APIView
 from foundation.ui.api import validated
 from records.accounts.access import staff
 from records.accounts.models import Role, User
-from records.cases import cases
+from records.cases import cases, confirmations
 from records.cases.access import get_case
 from records.cases.forms import AUTHORISATION_FIELDS
 from records.cases.models import Assignment, Authorisation, Case
@@ -36,8 +36,8 @@ class CaseAssignmentSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Assignment
-        fields = ["username", "user", "assigned_at"]
-        read_only_fields = ["user", "assigned_at"]
+        fields = ["username", "user", "assigned_at", "suspended_by"]
+        read_only_fields = ["user", "assigned_at", "suspended_by"]
         validators: list[Any] = []
 
 
@@ -116,6 +116,16 @@ class AssignmentDetail(APIView):
         """Take someone off a case."""
         case = get_case(request, case_id)
         cases.unassign(case, get_object_or_404(case.assignments, user=user_id).user, by=staff(request))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class AccessConfirmation(APIView):
+    @extend_schema(request=None, responses={204: None})
+    def post(self, request: Request, case_id: int, user_id: int) -> Response:
+        """Let someone back into a case after a password reset, once they have told you that it was theirs."""
+        user = staff(request)
+        assignment = get_object_or_404(confirmations.waiting_for(user), case=case_id, user=user_id)
+        confirmations.confirm(assignment, by=user)
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 

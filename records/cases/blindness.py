@@ -6,12 +6,18 @@ Outside a case, nothing is withheld.
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from foundation.hooks import Hook
 from records.accounts.models import User
 from records.cases import cases
 from records.cases.access import CaseError
 from records.cases.models import Case, Exposure
+
+STILL_BLIND = gettext_lazy(
+    "You still have a witness to interview in this case, and knowing a ranking could sway them. "
+    "Searches open to you once that interview is sealed or abandoned."
+)
 
 
 @Hook
@@ -32,13 +38,14 @@ def require_ranking_visible(case: Case | None, user: User) -> None:
         # Starting an interview takes the same lock, so the two cannot pass each other.
         cases.lock(case)
         if must_stay_blind(case, user):
-            raise PermissionDenied(
-                _(
-                    "You still have a witness to interview in this case, and knowing the ranking could "
-                    "sway them. It opens to you once that interview is sealed or abandoned."
-                )
-            )
+            raise PermissionDenied(STILL_BLIND)
         Exposure.objects.get_or_create(case=case, user=user)
+
+
+def require_free_to_search(case: Case | None, user: User) -> None:
+    """Before a search is made, so that none is stored whose result its maker may not see."""
+    if case and must_stay_blind(case, user):
+        raise CaseError(str(STILL_BLIND))
 
 
 @transaction.atomic

@@ -47,7 +47,7 @@ def assign(case: Case, user: User, *, by: User) -> None:
 @transaction.atomic
 def unassign(case: Case, user: User, *, by: User) -> None:
     assignments = lock(case).assignments
-    if not assignments.exclude(user=user).filter(user__is_active=True).exists():
+    if not assignments.exclude(user=user).filter(user__is_active=True, suspended_by=None).exists():
         raise CaseError(_("A case needs at least one person. Assign someone else first."))
     if assignments.filter(user=user).delete()[0]:
         audit.record(by, "case.unassigned", user, case_id=case.pk)

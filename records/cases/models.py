@@ -14,7 +14,9 @@ TEXT_LENGTH = 4000
 class CaseQuerySet(models.QuerySet["Case"]):
     def visible_to(self, user: User) -> "CaseQuerySet":
         """Assignment alone opens a case. It lapses if the user's role no longer allows casework."""
-        return self.filter(assignments__user=user) if user.acts_as(Role.INVESTIGATOR) else self.none()
+        if not user.acts_as(Role.INVESTIGATOR):
+            return self.none()
+        return self.filter(assignments__user=user, assignments__suspended_by=None)
 
     def open(self) -> "CaseQuerySet":
         return self.filter(closed_at=None)
@@ -55,6 +57,8 @@ class Assignment(models.Model):
     case = models.ForeignKey(Case, models.CASCADE, related_name="assignments")
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
     assigned_at = models.DateTimeField(default=timezone.now)
+    suspended_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    """Who reset the user's password, and so could pass as them. The case is closed to them while it is set."""
 
     class Meta:
         ordering = ["pk"]

@@ -8,7 +8,7 @@ from foundation.ui.forms import posted, refusals_shown_on
 from foundation.ui.paging import page_of
 from records.accounts.access import staff
 from records.accounts.models import Role
-from records.cases import cases
+from records.cases import cases, confirmations
 from records.cases.access import CaseError, get_case
 from records.cases.forms import AssignmentForm, AuthorisationForm, CaseForm
 from records.cases.models import Case
@@ -64,6 +64,15 @@ def unassign(request: HttpRequest, case_id: int, user_id: int) -> HttpResponse:
     user = get_object_or_404(case.assignments, user=user_id).user
     cases.unassign(case, user, by=staff(request))
     return redirect("cases:list") if user == request.user else redirect(case)
+
+
+@require_POST
+def confirm_access(request: HttpRequest, case_id: int, user_id: int) -> HttpResponse:
+    user = staff(request)
+    assignment = get_object_or_404(confirmations.waiting_for(user), case=case_id, user=user_id)
+    confirmations.confirm(assignment, by=user)
+    messages.success(request, _("%(user)s can open the case again.") % {"user": assignment.user})
+    return redirect(Case.objects.visible_to(user).filter(pk=case_id).first() or "dashboard:home")
 
 
 @require_POST

@@ -1,6 +1,7 @@
 """Fetch an interview and authorise the visitor, in one step."""
 
 from django.core.exceptions import PermissionDenied
+from django.db.models import Exists, OuterRef, Q
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -8,6 +9,7 @@ from django.utils.translation import gettext as _
 from records.accounts.access import AnyRequest, staff
 from records.accounts.models import Role, User
 from records.cases.access import outside_cases_or_assigned
+from records.cases.models import Authorisation
 from records.gallery.models import Gallery
 from retrieval.interviews.keys import digest_of
 from retrieval.interviews.models import Interview, InterviewQuerySet
@@ -34,7 +36,9 @@ def get_interview(request: AnyRequest, interview_id: int) -> Interview:
 
 def interview_behind(key: str) -> Interview:
     """The key in the link is all that a witness has. It opens this interview and nothing else."""
+    authority = Authorisation.objects.in_force().filter(case=OuterRef("case"), gallery=OuterRef("gallery"))
     live = Interview.objects.filter(
+        Q(case=None) | Exists(authority),
         case__closed_at=None,
         witness__is_restricted=False,
         link_digest=digest_of(key),

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from labelling.training.models import Method
 from records.accounts.models import User
 from records.cases import cases
+from records.cases.blindness import require_free_to_search
 from retrieval.interviews.answers import testimony
 from retrieval.interviews.errors import InterviewError
 from retrieval.interviews.models import Interview
@@ -49,7 +50,7 @@ def rank(
     Ranker.current(first.gallery, method)
     with transaction.atomic():
         if first.case:
-            cases.lock(first.case)
+            require_free_to_search(cases.lock(first.case), by)
         for interview in interviews:
             # Erasure finds searches through their interviews, so it must not run between these steps.
             lock(interview)

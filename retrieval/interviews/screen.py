@@ -33,10 +33,12 @@ def witness_screen(request: HttpRequest, key: str) -> HttpResponse:
     try:
         interview = interview_behind(key)
     except DeadLinkError:
-        return render(request, "witness/dead_link.html", status=403)
-    if request.user.is_authenticated and not interview.is_mock:
+        interview = None
+    if request.user.is_authenticated and not (interview and interview.is_mock):
         # However the link came to this browser, the witness must find no staff page open in it.
         logout(request)
+    if interview is None:
+        return render(request, "witness/dead_link.html", status=403)
     screen = Screen(request, interview, key)
     try:
         return screen.after(request.POST.get("step", ""))

@@ -14,6 +14,7 @@ from foundation.ui.forms import posted, refusals_shown_on
 from foundation.ui.paging import page_of
 from records.accounts.access import staff
 from records.cases.access import get_case
+from records.cases.blindness import must_stay_blind
 from records.cases.models import Case
 from retrieval.interviews import planning, ranking
 from retrieval.interviews.access import INTERVIEWERS, get_interview, visible_interviews
@@ -60,6 +61,7 @@ def interview_detail(request: HttpRequest, interview_id: int) -> HttpResponse:
     context = {
         "interview": interview,
         "rank_form": form,
+        "is_blind": interview.case and must_stay_blind(interview.case, staff(request)),
         "abandon_form": AbandonForm(),
         "may_hand_over": not interview.is_mock
         and (not interview.case or interview.interviewer == request.user),

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from records.accounts import audit
 from records.accounts.models import User
 from records.cases import cases
-from records.cases.access import CaseError, require_open_case
+from records.cases.access import CaseError, require_authority
 from records.cases.blindness import require_ranking_visible
 from records.gallery.models import Subject
 from retrieval.reviews.models import REVIEWS_NEEDED, Lead, Review, Verdict
@@ -24,6 +24,8 @@ class Seen:
 
     _candidate: Candidate
     user: User
+    for_disclosure: bool = False
+    """A restricted record is kept for the case's proceedings, so its disclosure still holds it."""
 
     @property
     def search_id(self) -> int:
@@ -48,11 +50,13 @@ class Seen:
     @property
     def reviews(self) -> list[Review]:
         """Until both are in, only the user's own."""
+        if self._is_withheld:
+            return []
         return [review for review in self._reviews if self.is_reviewed or review.reviewer == self.user]
 
     @property
     def subject(self) -> Subject | None:
-        return self._candidate.subject if self.is_reviewed else None
+        return self._candidate.subject if self.is_reviewed and not self._is_withheld else None
 
     @property
     def outcome(self) -> Verdict | None:
@@ -64,11 +68,16 @@ class Seen:
 
     @property
     def leads(self) -> list[Lead]:
-        return list(self._candidate.leads.all())
+        return [] if self._is_withheld else list(self._candidate.leads.all())
 
     @property
     def is_restricted(self) -> bool:
         return self._candidate.subject.is_restricted
+
+    @property
+    def _is_withheld(self) -> bool:
+        """What was written about a restricted person may name them, so it is withheld with their name."""
+        return self.is_restricted and not self.for_disclosure
 
     @property
     def awaits_user(self) -> bool:
@@ -122,7 +131,7 @@ def _for_work(candidate: Candidate, by: User) -> Seen:
     case = candidate.search.case
     if case is None:
         raise CaseError(_("The candidates of a research gallery are not reviewed."))
-    require_open_case(cases.lock(case), by)
+    require_authority(candidate.search.gallery, cases.lock(case), by)
     require_ranking_visible(case, by)
     current = with_reviews(Candidate.objects.filter(pk=candidate.pk, subject__is_restricted=False)).first()
     if current is None:

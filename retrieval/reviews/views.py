@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 
 from foundation.ui.forms import posted, refusals_shown_on
 from records.accounts.access import staff
-from records.cases import blindness
+from records.cases import blindness, confirmations
 from records.cases.access import get_case
 from records.cases.forms import AssignmentForm
 from retrieval.reviews import reviews
@@ -43,6 +43,7 @@ def case_detail(request: HttpRequest, case_id: int) -> HttpResponse:
         "case": case,
         "assignments": case.assignments.select_related("user"),
         "exposed": exposed,
+        "confirmations": confirmations.waiting_for(user).filter(case=case),
         "assignment_form": AssignmentForm(case),
         "authorisations": authorisations,
         "is_authorised": authorisations.in_force().exists(),
@@ -81,7 +82,9 @@ def candidate_detail(request: HttpRequest, search_id: int, rank: int) -> HttpRes
         "case": search.case,
         "search": search,
         "candidate": seen,
-        "interviews": search.interviews.select_related("witness", "description", "confidence"),
+        "interviews": search.interviews.filter(witness__is_restricted=False).select_related(
+            "witness", "description", "confidence"
+        ),
         "previous": search.candidates.filter(rank__lt=rank).values_list("rank", flat=True).last(),
         "next": search.candidates.filter(rank__gt=rank).values_list("rank", flat=True).first(),
         "review_form": review_form,

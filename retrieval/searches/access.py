@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
 from django.shortcuts import get_object_or_404
 
 from foundation.hooks import Hook
@@ -11,6 +11,7 @@ from records.accounts import audit
 from records.accounts.access import AnyRequest, staff
 from records.accounts.models import Role
 from records.cases import blindness
+from records.cases.models import Exposure
 from retrieval.searches.models import Candidate, Search
 
 SEARCHERS = (Role.RESEARCHER, Role.INVESTIGATOR)
@@ -35,8 +36,10 @@ def fully_reviewed(search: Search) -> set[int]:
 
 
 def visible_searches(request: AnyRequest) -> QuerySet[Search]:
-    """For lists, which show no ranking."""
-    searches = Search.objects.visible_to(staff(request, *SEARCHERS))
+    """For lists, which show no ranking. Even an outcome could sway someone who may yet interview."""
+    user = staff(request, *SEARCHERS)
+    may_know = Q(case=None) | Exists(Exposure.objects.filter(case=OuterRef("case"), user=user))
+    searches = Search.objects.visible_to(user).annotate(known_outcome=Case(When(may_know, then="outcome")))
     return searches.select_related("gallery", "case", "created_by").order_by("-pk")
 
 

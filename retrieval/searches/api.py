@@ -32,7 +32,7 @@ from semface_core.search.testimony import Screen, Testimony, descriptor
 class SearchList(generics.ListAPIView):
     """The searches that you may see, newest first, without their rankings."""
 
-    serializer_class = serializers.SearchSerializer
+    serializer_class = serializers.ListedSearchSerializer
 
     def get_queryset(self) -> QuerySet[Search]:
         return visible_searches(self.request).defer("probe", "parameters")

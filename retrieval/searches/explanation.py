@@ -52,7 +52,10 @@ class Explanation:
 
     @classmethod
     def of(cls, search: Search) -> "Explanation | None":
-        return cls(search) if search.snapshot_id and search.outcome == Search.Outcome.RANKED else None
+        """It repeats what the witnesses said, so there is none while one of them is restricted."""
+        if not search.snapshot_id or search.outcome != Search.Outcome.RANKED:
+            return None
+        return None if search.interviews.filter(witness__is_restricted=True).exists() else cls(search)
 
     @cached_property
     def reasons(self) -> Sequence[Reason]:

@@ -1,5 +1,6 @@
 from django.conf import settings
 from django.db import models
+from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -14,7 +15,12 @@ from semface_core.search.ranking import CHANCE_LEVEL
 
 class SearchQuerySet(models.QuerySet["Search"]):
     def visible_to(self, user: User) -> "SearchQuerySet":
-        return self.filter(outside_cases_or_assigned(user), gallery__in=Gallery.objects.visible_to(user))
+        """Outside a case, a look-up is as private as its video."""
+        searches = self.filter(outside_cases_or_assigned(user), gallery__in=Gallery.objects.visible_to(user))
+        if user.is_administrator:
+            return searches
+        own = Q(created_by=user) | Q(video_lookup__video__uploaded_by=user)
+        return searches.filter(own | Q(kind=Search.Kind.WITNESS) | Q(case__isnull=False))
 
 
 class Search(models.Model):

@@ -82,6 +82,15 @@ class SearchSerializer(serializers.ModelSerializer):
         ]
 
 
+class ListedSearchSerializer(SearchSerializer):
+    outcome = serializers.ChoiceField(
+        Search.Outcome.choices,
+        source="known_outcome",
+        allow_null=True,
+        help_text="Null in a case of which you have seen no ranking.",
+    )
+
+
 class SearchResultSerializer(SearchSerializer):
     caution = serializers.SerializerMethodField()
     no_useful_lead = serializers.BooleanField()

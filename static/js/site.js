@@ -55,7 +55,10 @@ function upload(form) {
     const address = new URL(form.action).href;
     if (request.status === 200 && request.responseURL !== address) return location.assign(request.responseURL);
     setBusy(false);
-    // Show the refusal here, so that the chosen files stay chosen.
+    lastSent = {};
+    // Show the refusal here, so that the chosen files stay chosen. With a new token, the next try is no repeat.
+    const token = request.responseXML?.querySelector("[name=csrfmiddlewaretoken]");
+    if (token) form.elements.csrfmiddlewaretoken.value = token.value;
     const causes = request.responseXML?.querySelectorAll(request.status === 200 ? ".errorlist li, form .notice.error:not([hidden])" : "main > p:first-of-type");
     failed.dataset.text ??= failed.textContent;
     failed.textContent = [...(causes ?? [])].map((cause) => cause.textContent).join(" ") || failed.dataset.text;
@@ -68,9 +71,16 @@ function upload(form) {
   setBusy(true);
 }
 
+// The server acts on a repeat only once, but it would send a download twice.
+const DOUBLE_CLICK = 700;
+let lastSent = {};
+
 document.addEventListener("submit", (event) => {
-  const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
+  const button = event.submitter;
+  if (button && button === lastSent.button && event.timeStamp - lastSent.at < DOUBLE_CLICK) return event.preventDefault();
+  const question = button?.dataset.confirm ?? event.target.dataset.confirm;
   if (question && !confirm(question)) return event.preventDefault();
+  lastSent = { button, at: event.timeStamp };
   if (event.target.matches("[data-upload]")) {
     event.preventDefault();
     upload(event.target);

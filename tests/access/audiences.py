@@ -42,7 +42,8 @@ GENERAL = [
     ),
     (
         OFFICERS,
-        """accounts:audit gallery:settings protection:erase protection:export protection:home
+        """accounts:audit accounts:export_audit
+        gallery:settings protection:erase protection:export protection:home
         protection:person protection:receipt api:gallery/PATCH api:person_erasure api:person_export
         api:person_holdings api:person_look_up api:receipt api:receipts api:due_footage""",
     ),
@@ -60,6 +61,7 @@ IN_A_CASE = """
     aggregation:delete aggregation:face aggregation:frames aggregation:keep aggregation:lookup
     aggregation:clock aggregation:picture api:video_clock api:video_picture
     aggregation:merge aggregation:person aggregation:preview aggregation:video
+    cases:confirm_access api:access_confirmation
     cases:assign cases:authorise cases:state cases:unassign cases:withdraw
     disclosure:bundles disclosure:download interviews:abandon interviews:detail interviews:hand_over
     reviews:candidate reviews:case reviews:list

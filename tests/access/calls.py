@@ -89,11 +89,11 @@ def prepared(world, route, method):
         files = [value for value in call.data.values() if isinstance(value, File)]
         is_json = url.startswith("/api/") and method != "GET" and not files
 
-        def send(client=own):
+        def send(client=own, fields=None, **options):
             for file in files:
                 file.seek(0)
-            options = {"content_type": "application/json"} if is_json else {}
-            return getattr(client, method.lower())(url, call.data, **options)
+            options |= {"content_type": "application/json"} if is_json else {}
+            return getattr(client, method.lower())(url, call.data | (fields or {}), **options)
 
         yield send
         transaction.set_rollback(True)
@@ -332,6 +332,13 @@ sends("cases:withdraw", "api:authorisation_withdrawal", "disclosure:download", "
 sends("cases:assign", user=lambda world: world.newcomer().pk)
 sends("api:case_people", username=lambda world: world.newcomer().username)
 prepares("cases:unassign", "DELETE api:case_person")(lambda world: Call(at={"user_id": world.teammate().pk}))
+
+
+@prepares("cases:confirm_access", "api:access_confirmation")
+def _after_a_reset(world):
+    member = world.teammate()
+    world.case.assignments.filter(user=member).update(suspended_by=world.newcomer())
+    return Call(at={"user_id": member.pk})
 
 
 @prepares("reviews:candidate", "api:candidate_reviews")

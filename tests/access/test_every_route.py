@@ -95,9 +95,11 @@ def test_a_case_is_open_to_its_team_alone_and_shows_nowhere_else(
     world = World(casework_gallery, investigator, colleague)
     visitors, found = visitors_of(world, staff), []
     team = {name: visitors.pop(name) for name in sorted(CASE_TEAM)}
+    suspended = world.teammate()
+    world.case.assignments.filter(user=suspended).update(suspended_by=world.newcomer())
     secrets = (world.case.purpose, ACCOUNT["words"], VIDEO_NAME)
     for route in routes():
-        url = world.url(route, user_id=colleague.pk)
+        url = world.url(route, user_id=suspended.pk)
         if route.name in IN_A_CASE:
             # Until two people have reviewed a candidate, even the team sees no name.
             found += faults(route, url, team, lambda method: CASE_TEAM, ["person-0"])

@@ -1,5 +1,7 @@
 import errno
 import logging
+import socket
+import subprocess
 import time
 from unittest import mock
 
@@ -12,6 +14,7 @@ from foundation.jobs.models import Queue
 from foundation.jobs.queue import enqueue
 from foundation.jobs.registry import KINDS, JobKind
 from records.accounts import tokens
+from tests import needs
 from tests.crowd.support import Visitor, add_subjects, open_study
 
 API = "/api/galleries/"
@@ -53,7 +56,7 @@ def test_deep_json_and_null_characters_are_refused(client_of, researcher):
 
 
 def test_a_flood_is_refused_without_a_query_until_the_minute_ends(settings, db, django_assert_num_queries):
-    settings.REQUESTS_PER_MINUTE = 3
+    settings.REQUESTS_PER_MINUTE, settings.REDIS_URL = 3, ""
     client = Client()
     assert [client.get("/health/").status_code for _request in range(3)] == [200] * 3
     with django_assert_num_queries(0):
@@ -63,7 +66,7 @@ def test_a_flood_is_refused_without_a_query_until_the_minute_ends(settings, db, 
     assert client.get("/health/", REMOTE_ADDR="127.0.0.2").status_code == 200
     # Other visitors at the address go on, until together they reach its limit.
     assert [client.get(f"/{n}/").status_code for n in range(13)] == [404] * 12 + [429]
-    with mock.patch("time.monotonic", return_value=time.monotonic() + 61):
+    with mock.patch("time.time", return_value=time.time() + 61):
         assert client.get("/health/").status_code == 200
 
 
@@ -72,6 +75,38 @@ def test_only_the_addresses_that_proxies_added_are_believed(settings, client, db
     settings.PROXIES = proxies
     response = client.get("/health/", headers={"X-Forwarded-For": "127.0.0.2, 127.0.0.3, 127.0.0.4"})
     assert response.wsgi_request.META["REMOTE_ADDR"] == seen
+
+
+@pytest.mark.parametrize(
+    ("forwarded", "seen"),
+    [("127.0.0.4:{}", "127.0.0.4"), ("[::1]:{}", "::1"), ("::1", "::1"), ("unknown", "127.0.0.1")],
+)
+def test_a_proxy_that_adds_a_port_does_not_stop_the_lock_out(settings, client, researcher, forwarded, seen):
+    settings.PROXIES = 1
+    for port in range(50000, 50005):
+        wrong = {"username": "researcher", "password": "wrong"}
+        response = client.post("/sign-in/", wrong, headers={"X-Forwarded-For": forwarded.format(port)})
+    assert (response.status_code, response.wsgi_request.META["REMOTE_ADDR"]) == (429, seen)
+
+
+def test_processes_share_their_counts_and_count_alone_while_redis_is_down(settings, db, tmp_path):
+    def statuses():
+        return [process.get("/health/").status_code for _turn in range(2) for process in processes]
+
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    settings.REQUESTS_PER_MINUTE, settings.REDIS_URL = 3, f"redis://127.0.0.1:{port}"
+    # Each client loads middleware of its own, as a process does.
+    processes = [Client(), Client()]
+    command = [needs.program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as redis:
+        try:
+            next(line for line in redis.stdout if "Ready to accept" in line)
+            assert statuses() == [200, 200, 200, 429]
+        finally:
+            redis.kill()
+    assert [*statuses(), *statuses()] == [200] * 6 + [429] * 2
 
 
 def test_pages_allow_no_inline_or_foreign_content(client, db):
