@@ -58,7 +58,7 @@ class Assignment(models.Model):
     user = models.ForeignKey(User, models.PROTECT, related_name="+")
     assigned_at = models.DateTimeField(default=timezone.now)
     suspended_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    """Who reset the user's password, and so could pass as them. The case is closed to them while it is set."""
+    """Who reset the user's password, and so could pass as them. While it is set, the case is shut."""
 
     class Meta:
         ordering = ["pk"]
