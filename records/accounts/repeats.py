@@ -17,7 +17,14 @@ from typing import Any, TypeVar
 from cryptography.fernet import Fernet
 from django.conf import settings
 from django.db import DatabaseError
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse, UnreadablePostError
+from django.http import (
+    HttpRequest,
+    HttpResponse,
+    HttpResponseBase,
+    HttpResponseRedirect,
+    JsonResponse,
+    UnreadablePostError,
+)
 from django.middleware.csrf import CSRF_TOKEN_LENGTH
 from django.shortcuts import render
 from django.utils import timezone
@@ -72,7 +79,8 @@ class Claim:
             "user": self.user_id,
             "session": self.session,
             "status": response.status_code,
-            "headers": {name: response[name] for name in ("Location", "Content-Type") if name in response},
+            "location": response.get("Location"),
+            "type": response.get("Content-Type"),
             "cookies": [cookie.OutputString() for cookie in response.cookies.values()],
             "text": response.text,
         }
@@ -85,7 +93,10 @@ class Claim:
         # The device may be in a witness's hands by now. A redirect's target checks for itself.
         if first.is_page and reply["user"] != self.user_id:
             return None
-        response = HttpResponse(reply["text"], status=reply["status"], headers=reply["headers"])
+        if first.is_page:
+            response = HttpResponse(reply["text"], reply["type"], reply["status"])
+        else:
+            response = HttpResponseRedirect(reply["location"])
         # A browser drops the answer to the first of two clicks, cookies and all.
         if reply["session"] == self.session:
             for cookie in reply["cookies"]:
