@@ -11,6 +11,7 @@ from oversight.protection.people import Person
 from oversight.protection.traces import request_overwriting
 from records.accounts import audit
 from records.accounts.models import User
+from records.accounts.repeats import forget_replies
 from semface_core.errors import SemFaceError
 
 
@@ -47,6 +48,7 @@ def conclude(receipt: Erasure, *, by: User | None = None, state: str = Erasure.S
     """Call it last in the transaction that deletes the last rows that can go for now."""
     receipt.state, receipt.erased_at, receipt.completed_at = state, timezone.now(), None
     receipt.save()
+    forget_replies()
     transaction.on_commit(clear_personal_caches)
     request_overwriting()
     details = {"id": receipt.target_id, "counts": receipt.counts}

@@ -10,11 +10,13 @@ from oversight.protection.export import export_response
 from oversight.protection.models import Erasure
 from records.accounts import audit
 from records.accounts.models import Role
+from records.accounts.repeats import only_reads
 from records.gallery.models import Gallery
 
 VIDEOS_SHOWN = 50
 
 
+@only_reads
 def home(request: HttpRequest) -> HttpResponse:
     """The name is posted, to keep it out of addresses and so out of logs and the browser's history."""
     user = officer(request)

@@ -306,7 +306,6 @@ def _with_estimated_noise(world):
 
 sends("aggregation:list", "api:videos", file=lambda world: footage.upload())
 sends("aggregation:delete", "DELETE api:video")
-sends("aggregation:picture", "api:video_picture", shape="wider")
 sends("aggregation:clock", "api:video_clock", started_at="2026-03-14T09:00:00")
 sends("aggregation:merge", "api:video_merge", people=[1, 2])
 sends("aggregation:keep", "PATCH api:video_person", kept="on", is_kept=True)
@@ -320,6 +319,13 @@ sends(
     action="drop",
     faces=lambda world: [str(world.face.pk)],
 )
+
+
+@prepares("aggregation:picture", "api:video_picture")
+def _not_looked_up_yet(world):
+    world.video.lookups.all().delete()
+    return Call({"shape": "wider"})
+
 
 # Cases
 

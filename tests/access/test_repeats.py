@@ -15,6 +15,8 @@ from django.urls import resolve, reverse
 from django.utils import timezone
 
 from foundation.jobs.registry import no_progress
+from oversight.protection.erasure import erase
+from oversight.protection.people import SubjectPerson
 from records.accounts import repeats, tokens
 from records.accounts.jobs import forget_old_submissions
 from records.accounts.models import Submission
@@ -64,7 +66,9 @@ def test_every_write_that_is_sent_twice_is_made_once(gallery_name, administrator
         if "Content-Disposition" in first:
             is_same = second.status_code == 200
         elif route.name in SAFE_TO_REPEAT:
-            is_same = second.status_code < 400 and not any(q["sql"].startswith("INSERT") for q in queries)
+            # Each time that a face is on the screen is recorded.
+            added = [query["sql"] for query in queries if query["sql"].startswith("INSERT")]
+            is_same = second.status_code < 400 and all("interviews_showing" in sql for sql in added)
         else:
             answers = [(each.status_code, each.get("Location"), each.content) for each in (first, second)]
             is_same = answers[0] == answers[1] and not written
@@ -109,6 +113,14 @@ def test_a_secret_is_kept_unreadable_and_shown_again_only_to_its_user_and_for_an
         assert browser.post(url, form).status_code == 409
         forget_old_submissions.handler(no_progress)
     assert (Submission.objects.get().reply, investigator.api_tokens.count()) == ("", 1)
+
+
+def test_an_erasure_takes_the_pages_that_were_kept(browser, gallery):
+    url = reverse("accounts:tokens")
+    form = form_of(browser, url, **TOKEN_FORM)
+    browser.post(url, form)
+    erase(SubjectPerson(gallery.subjects.create(name="Ann", role="search")))
+    assert browser.post(url, form).status_code == 409
 
 
 def test_the_second_click_on_sign_in_gets_the_cookies_that_the_browser_dropped(investigator):
