@@ -120,6 +120,8 @@ def _is_another(tokens: Tokens, index: int, sex: str, is_named: bool) -> bool:
     differs = bool(sex) and sex_of(token) not in ("", sex)
     if not token.is_person:
         return differs and token.kind is Kind.PRONOUN
+    if is_named and any(one.text == token.text and one.left_out == "someone_else" for one in tokens[:index]):
+        return not sex_of(token)
     opener = tokens.before(index, _NOUN_PHRASE)
     article = tokens.at(opener) if tokens.at(opener).kind is Kind.ARTICLE else None
     opener = tokens.before(opener) if article else opener
@@ -148,7 +150,11 @@ def _set_aside_from(tokens: Tokens, noun: int, sex: str, reason: str) -> None:
     """The noun's phrase and what follows, until the clause ends or turns back to the person."""
     first = noun if tokens[noun].kind is Kind.PRONOUN else tokens.before(noun, MODIFYING) + 1
     last = noun + 1
+    if tokens.at(last).text == "," and tokens.at(last + 1).text in ("a", "an") and tokens.at(first - 2).kind is Kind.STOP:
+        last += 1  # "The victim, a woman of 80, ..."
     while (token := tokens.at(last)).kind not in BREAKS or tokens.at(last + 1).text == "who":
+        if tokens.at(last + 1).text == ":":
+            break
         if sex_of(token) and (sex_of(token) == sex or (not sex and token.kind is Kind.PRONOUN)):
             break
         last += 1

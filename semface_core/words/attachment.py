@@ -18,11 +18,20 @@ def attach(tokens: Tokens) -> None:
         if token.kind is Kind.PART and _names_a_thing(tokens, index):
             continue
         degree = DEGREES.get(tokens.at(index - 1).kind, token.word.degree)
-        for trait in sorted(token.word.meanings.get(meaning, ())):
+        traits = token.word.meanings.get(meaning, set()) | _shared_with_beard(tokens, index, meaning)
+        for trait in sorted(traits):
             denied = token.word.denies and meaning == ALONE
             token.claims.append(token.quantity or Claim(trait, denied=denied, degree=degree))
         if not token.claims and token.text in DOUBLE_MEANING and (token.head is None or token.head.is_person):
             token.left_out = "double_meaning"
+
+
+def _shared_with_beard(tokens: Tokens, index: int, meaning: str) -> set[str]:
+    """The beard is grey too in "grey hair and beard"."""
+    part = tokens.at(index + 3).word.part
+    if meaning == "hair" and tokens.at(index + 2).kind is Kind.CONJUNCTION and part in ("beard", "moustache"):
+        return {trait for trait in tokens[index].word.meanings.get(part, ()) if TRAITS[trait].topic == "beard_shade"}
+    return set()
 
 
 def _names_a_thing(tokens: Tokens, index: int) -> bool:
@@ -52,6 +61,8 @@ def _said_of(tokens: Tokens, index: int) -> tuple[Token | None, str]:
     is_adjacent = position == tokens.after(index)
     opener = tokens.at(tokens.before(index, MODIFYING)).kind
     has_article = opener in (Kind.ARTICLE, Kind.POSSESSIVE)
+    if tokens[index].text.endswith(" s") and opener is Kind.ARTICLE and not noun.is_person:
+        return None, ""  # "An 80s haircut"
     if ALONE in meanings:
         if noun.kind is Kind.THING and (is_adjacent or has_article):
             return noun, ""
@@ -59,11 +70,13 @@ def _said_of(tokens: Tokens, index: int) -> tuple[Token | None, str]:
     is_number = tokens[index].kind is Kind.QUANTITY
     if noun.kind is Kind.PART:
         # In "young short hair" the hair is not young, but in "old scar" the scar is old.
-        return (noun, "") if has_article or (is_adjacent and not is_number) else (None, PERSON)
+        is_its_own = opener in {*_OPENS_NOUN_PHRASE, Kind.PREPOSITION} or (is_adjacent and not is_number)
+        return (noun, "") if is_its_own else (None, PERSON)
     if noun.kind in (Kind.THING, Kind.UNKNOWN):
         return (None, PERSON) if is_number and not is_adjacent and not has_article else (noun, "")
     is_cut_short = has_article and (is_number or position > index + 1)
-    return None, "" if is_cut_short or opener is Kind.PREPOSITION else PERSON
+    subjects = [one.text for one in tokens.clause(index) if one.kind is Kind.PRONOUN or one.is_person]
+    return None, "" if is_cut_short or opener is Kind.PREPOSITION or subjects == ["it"] else PERSON
 
 
 def _in_noun_phrase(tokens: Tokens, index: int) -> bool:

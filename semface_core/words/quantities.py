@@ -35,14 +35,14 @@ _FEET = (
     r"([4-7]) (?:(?:'|ft|foot|feet|footer) (?:\. (?=\d))?(?:(1[01]|0?\d) )?|(1[01]|0?\d) )"
     r"""(?:(?:"|' '|inches|inch|ins) )?"""
 )
-_METRIC = r"(?:(1[2-9]\d|2[0-2]\d) |([12])(?:\.| , | m )(\d\d?) )"
+_METRIC = r"(?:(1[2-9]\d|2[0-2]\d) |([12])(?:\.| , | (?:m|metre|meter) )(\d\d?) )"
 _METRES = r"(?:cms?|centimet(?:re|er)s|m|met(?:re|er)s?) "
 
 DECADES = re.compile(rf"(?:{_DECADE}(?:{_TO}{_DECADE})?|([1-9]0) {_TO}(?=[1-9]0 (?:' )?s ){_DECADE})")
 YEARS = re.compile(
     rf"(?P<aged>aged? (?:: |of |about |around |approx )?)?(?:between )?"
     rf"(?:(?P<over>over|(?:older|more) than|at least)|(?P<under>under|(?:younger|less) than|pushing|"
-    rf"(?:no|not) (?:older than|more than|over)|getting on for|near|nearing|close to) )? ?"
+    rf"(?:no|not|(?:cant|cannot|couldnt|could not) have been) (?:older than|more than|over)|getting on for|near|nearing|close to) )? ?"
     rf"(?P<years>{_YEARS}(?:{_TO}{_YEARS})?)(?P<plus>(?:\+|plus) )?(?P<unit>{_AGED}|years )?"
 )
 FEET = re.compile(rf"(?:between )?{_FEET}(?:{_TO}{_FEET})?(?:tall )?")

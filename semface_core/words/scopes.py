@@ -49,7 +49,7 @@ def _denied(tokens: Tokens, index: int) -> list[list[Token]]:
     answered = tokens.at(tokens.before(index, {Kind.LINK, Kind.PAUSE}))
     phrases = [_phrase_after(tokens, index)]
     is_answer = tokens[index].text in ("none", "nil") or (
-        tokens[index].text == "no" and tokens.at(index - 1).text in (":", "-", "?") and not phrases[0]
+        tokens[index].text == "no" and not phrases[0]
     )
     if answered.kind is Kind.PART and (
         is_answer or tokens.at(index - 1).text == ":" != tokens[index].text != "not"
@@ -98,7 +98,7 @@ def _hedged(tokens: Tokens, index: int) -> list[Token]:
 
 def _correct(tokens: Tokens, index: int) -> None:
     """What follows "sorry" or "I mean" replaces what the last clause said on the same topic."""
-    topics = {claim.topic for token in _phrase_after(tokens, index, (Kind.PAUSE,)) for claim in token.claims}
+    topics = {claim.topic for token in _phrase_after(tokens, index, (Kind.PAUSE, Kind.NEGATOR)) for claim in token.claims}
     last = tokens.before(index, {Kind.PAUSE, Kind.STOP, Kind.CORRECTION} - {tokens.at(-1).kind})
     last -= tokens.at(last).kind is Kind.STOP
     for token in tokens.clause(last) if last >= 0 else ():
