@@ -150,7 +150,11 @@ def _set_aside_from(tokens: Tokens, noun: int, sex: str, reason: str) -> None:
     """The noun's phrase and what follows, until the clause ends or turns back to the person."""
     first = noun if tokens[noun].kind is Kind.PRONOUN else tokens.before(noun, MODIFYING) + 1
     last = noun + 1
-    if tokens.at(last).text == "," and tokens.at(last + 1).text in ("a", "an") and tokens.at(first - 2).kind is Kind.STOP:
+    if (
+        tokens.at(last).text == ","
+        and tokens.at(last + 1).text in ("a", "an")
+        and tokens.at(first - 2).kind is Kind.STOP
+    ):
         last += 1  # "The victim, a woman of 80, ..."
     while (token := tokens.at(last)).kind not in BREAKS or tokens.at(last + 1).text == "who":
         if tokens.at(last + 1).text == ":":
@@ -172,8 +176,9 @@ def _set_aside_witness(tokens: Tokens, index: int) -> None:
                 token.set_aside("someone_else")
 
 
-def set_aside_unknowns(tokens: Tokens) -> None:
-    """ "Can't remember if he had a beard", "glasses: unknown"."""
+def set_aside_unknowns(tokens: Tokens) -> set[str]:
+    """ "Can't remember if he had a beard", "glasses: unknown". Returns the traits in doubt."""
+    traits: set[str] = set()
     doubted = (CONTENT | PADDING | {Kind.UNSURE, Kind.PRONOUN, Kind.POSSESSIVE, Kind.LINK, Kind.HAVING}) - {
         Kind.HEDGE
     }
@@ -186,4 +191,6 @@ def set_aside_unknowns(tokens: Tokens) -> None:
             span = tokens[max(0, tokens.before(index, {Kind.LINK})) : index]
         for one in span:
             if one.kind in DESCRIBING:
+                traits |= one.word.meanings.get(ALONE, set())
                 one.set_aside("unsure")
+    return traits

@@ -1,7 +1,7 @@
 """What each quality is said of: "long" of the hair, of the nose, or of a coat."""
 
 from semface_core.words.claims import Claim
-from semface_core.words.tokens import DEGREES, MODIFYING, PADDING, Token, Tokens
+from semface_core.words.tokens import MODIFYING, PADDING, Token, Tokens
 from semface_core.words.vocabulary import ALONE, DOUBLE_MEANING, PERSON, TRAITS, Kind
 
 _JOINS = {Kind.PAUSE, Kind.CONJUNCTION, Kind.ALTERNATIVE}
@@ -17,11 +17,10 @@ def attach(tokens: Tokens) -> None:
         token.head, meaning = (None, ALONE) if token.kind is Kind.PART else _said_of(tokens, index)
         if token.kind is Kind.PART and _names_a_thing(tokens, index):
             continue
-        degree = DEGREES.get(tokens.at(index - 1).kind, token.word.degree)
         traits = token.word.meanings.get(meaning, set()) | _shared_with_beard(tokens, index, meaning)
         for trait in sorted(traits):
             denied = token.word.denies and meaning == ALONE
-            token.claims.append(token.quantity or Claim(trait, denied=denied, degree=degree))
+            token.claims.append(token.quantity or Claim(trait, denied=denied))
         if not token.claims and token.text in DOUBLE_MEANING and (token.head is None or token.head.is_person):
             token.left_out = "double_meaning"
 
@@ -30,7 +29,11 @@ def _shared_with_beard(tokens: Tokens, index: int, meaning: str) -> set[str]:
     """The beard is grey too in "grey hair and beard"."""
     part = tokens.at(index + 3).word.part
     if meaning == "hair" and tokens.at(index + 2).kind is Kind.CONJUNCTION and part in ("beard", "moustache"):
-        return {trait for trait in tokens[index].word.meanings.get(part, ()) if TRAITS[trait].topic == "beard_shade"}
+        return {
+            trait
+            for trait in tokens[index].word.meanings.get(part, ())
+            if TRAITS[trait].topic == "beard_shade"
+        }
     return set()
 
 
@@ -137,4 +140,6 @@ def _part_behind(tokens: Tokens, index: int) -> tuple[Token | None, bool]:
     could_be_person = PERSON in token.word.meanings or token.text in DOUBLE_MEANING
     if could_be_person and not (is_heading or is_predicate or Kind.CORRECTION in kinds):
         return None, False
-    return part, (is_bare or is_heading) and not any(one.head is part for one in between)
+    return part, ((is_bare and Kind.PAUSE not in kinds) or is_heading) and not any(
+        one.head is part for one in between
+    )

@@ -12,8 +12,6 @@ class Claim:
     """A key of `vocabulary.TRAITS`."""
     denied: bool = False
     hedged: bool = False
-    degree: int = 0
-    """-1 for "slightly", 1 for "very"."""
     span: tuple[int, ...] = ()
     """The least and the most: years for an age, centimetres for a height."""
     place: str = ""
@@ -28,7 +26,7 @@ class Claim:
         label = TRAITS[self.trait].label
         if self.span:
             label += " " + " to ".join(map(str, sorted(set(self.span)))) + " cm" * (self.trait == "height")
-        label += f" on the {self.place}" * bool(self.place) + ("", " (very)", " (slightly)")[self.degree]
+        label += f" on the {self.place}" * bool(self.place)
         return "perhaps " * self.hedged + "not " * self.denied + label
 
 
@@ -45,8 +43,11 @@ class Phrase:
 @dataclass(frozen=True)
 class Reading:
     claims: tuple[Claim, ...] = ()
-    """All that a search may use: sorted, and each trait once."""
+    """Sorted, and each trait once."""
     phrases: tuple[Phrase, ...] = ()
+    """For staff to read. No score depends on them."""
+    unmentioned: tuple[str, ...] = ()
+    """Striking traits on which a full description is silent."""
 
     @property
     def age(self) -> tuple[int, ...] | None:
@@ -64,6 +65,7 @@ class Reading:
 
     def to_json(self) -> dict[str, Any]:
         return {
+            "unmentioned": list(self.unmentioned),
             "claims": [_to_json(claim) for claim in self.claims],
             "phrases": [
                 vars(phrase) | {"claims": list(map(_to_json, phrase.claims))} for phrase in self.phrases
@@ -75,7 +77,7 @@ class Reading:
         phrases = (
             Phrase(**phrase | {"claims": _from_json(phrase["claims"])}) for phrase in stored["phrases"]
         )
-        return cls(_from_json(stored["claims"]), tuple(phrases))
+        return cls(_from_json(stored["claims"]), tuple(phrases), tuple(stored["unmentioned"]))
 
 
 def _to_json(claim: Claim) -> dict[str, Any]:

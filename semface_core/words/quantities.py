@@ -30,25 +30,28 @@ _STAGES = {"early": (0, 3), "mid": (4, 6), "middle": (4, 6), "late": (7, 9), "up
 _STAGE = "(?:early|mid|middle|late|upper)"
 _DECADE = rf"(?:({_STAGE}) (?:{_TO}({_STAGE}) )?)?(?:([1-9]0) (?:' )?(?:s|something|odd) |(teens) )(?:ish )?"
 _YEARS = r"([1-9]0 [1-9]|[1-9]\d?) (?:ish )?"
+_OVER = "over|older than|more than|at least"
+_UNDER = f"under|younger than|less than|(?:no|not|(?:cant|cannot|couldnt|could not) have been) (?:{_OVER})"
+_NEARLY = "pushing|getting on for|near|nearing|close to"
 _AGED = r"(?:(?:years?|yrs?) (?:old|of age) |(?:y / o|y \. o|yo|yoa|yrs) )"
 _FEET = (
     r"([4-7]) (?:(?:'|ft|foot|feet|footer) (?:\. (?=\d))?(?:(1[01]|0?\d) )?|(1[01]|0?\d) )"
     r"""(?:(?:"|' '|inches|inch|ins) )?"""
 )
-_METRIC = r"(?:(1[2-9]\d|2[0-2]\d) |([12])(?:\.| , | (?:m|metre|meter) )(\d\d?) )"
+_METRIC = r"(?:(1[2-9]\d|2[0-2]\d) |([12])(?:\.| , | (?:m|metres?|meters?) )(\d\d?) )"
 _METRES = r"(?:cms?|centimet(?:re|er)s|m|met(?:re|er)s?) "
 
 DECADES = re.compile(rf"(?:{_DECADE}(?:{_TO}{_DECADE})?|([1-9]0) {_TO}(?=[1-9]0 (?:' )?s ){_DECADE})")
 YEARS = re.compile(
     rf"(?P<aged>aged? (?:: |of |about |around |approx )?)?(?:between )?"
-    rf"(?:(?P<over>over|(?:older|more) than|at least)|(?P<under>under|(?:younger|less) than|pushing|"
-    rf"(?:no|not|(?:cant|cannot|couldnt|could not) have been) (?:older than|more than|over)|getting on for|near|nearing|close to) )? ?"
+    rf"(?:(?P<over>{_OVER}) |(?P<under>{_UNDER}) |(?P<nearly>{_NEARLY}) )?"
     rf"(?P<years>{_YEARS}(?:{_TO}{_YEARS})?)(?P<plus>(?:\+|plus) )?(?P<unit>{_AGED}|years )?"
 )
 FEET = re.compile(rf"(?:between )?{_FEET}(?:{_TO}{_FEET})?(?:tall )?")
 METRIC = re.compile(rf"(?:between )?{_METRIC}(?:(?:{_METRES})?{_TO}{_METRIC})?(?:{_METRES})?(?:tall )?")
 OPEN_RANGE_YEARS = 7
 """How far "over 50" or "under 30" is taken to reach."""
+NEARLY_YEARS = 2
 YOUNGEST_BARE_AGE = 13
 """A smaller number with no "years old" is more often a time or a count."""
 CM_PER_INCH = 2.54
@@ -112,7 +115,6 @@ def _years(match: re.Match[str]) -> _Found:
         return None
     if match["over"] or match["plus"]:
         values.append(values[0] + OPEN_RANGE_YEARS)
-    if match["under"]:
-        is_close = not re.search("under|than|over", match["under"])
-        values.append(max(1, values[0] - (2 if is_close else OPEN_RANGE_YEARS)))
+    if match["under"] or match["nearly"]:
+        values.append(max(1, values[0] - (OPEN_RANGE_YEARS if match["under"] else NEARLY_YEARS)))
     return "age", values, certain or (" ish " in match[0])

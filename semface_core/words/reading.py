@@ -11,10 +11,13 @@ from semface_core.words.claims import Claim, Phrase, Reading
 from semface_core.words.language import require_english
 from semface_core.words.scopes import apply_scopes
 from semface_core.words.tokens import BREAKS, CONTENT, Token, Tokens, tokenise
-from semface_core.words.vocabulary import PLACES, REASONS, RECORD_TOPICS, Kind
+from semface_core.words.vocabulary import PLACES, REASONS, RECORD_TOPICS, TRAITS, Kind
 
 LONGEST_STATEMENT = 5000
 """In characters: about two typed pages."""
+STRIKING = ("glasses", "facial_hair")
+FEWEST_CLAIMS_FOR_SILENCE = 4
+"""A witness who says this much would probably have mentioned a striking trait."""
 FOR_THE_RECORD = "A photo does not show this, but a record may"
 
 
@@ -27,15 +30,21 @@ def read(text: str) -> Reading:
     tokens = tokenise(text)
     asides.set_aside_names(tokens)
     require_english(text, tokens)
-    asides.set_aside_unknowns(tokens)
+    doubted = asides.set_aside_unknowns(tokens)
     asides.set_aside_others(tokens)
     attach(tokens)
     apply_scopes(tokens)
     _place_marks(tokens)
     _settle_sex(tokens)
-    return Reading(
-        _settled([claim for token in tokens for claim in token.claims]), tuple(_phrases(text, tokens))
-    )
+    claims = _settled([claim for token in tokens for claim in token.claims])
+    raised = {
+        attribute
+        for trait in {*doubted, *(claim.trait for claim in claims)}
+        for attribute in TRAITS[trait].ratings
+    }
+    is_full = sum(claim.topic not in RECORD_TOPICS for claim in claims) >= FEWEST_CLAIMS_FOR_SILENCE
+    unmentioned = tuple(trait for trait in STRIKING if is_full and raised.isdisjoint(TRAITS[trait].ratings))
+    return Reading(claims, tuple(_phrases(text, tokens)), unmentioned)
 
 
 def _place_marks(tokens: Tokens) -> None:
@@ -73,7 +82,7 @@ def _settled(claims: list[Claim]) -> tuple[Claim, ...]:
         same = [claim for claim in group if not (claim.denied and claim.span)]
         if ends := [end for claim in same for end in claim.span]:
             same = [replace(claim, span=(min(ends), max(ends))) for claim in same]
-        settled += sorted(same, key=lambda one: (one.denied, one.hedged, -one.degree))[:1]
+        settled += sorted(same, key=lambda one: (one.denied, one.hedged))[:1]
     return tuple(settled)
 
 

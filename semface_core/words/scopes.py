@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from semface_core.words.tokens import CONTENT, DEGREES, MODIFYING, Token, Tokens
+from semface_core.words.tokens import CONTENT, MODIFYING, Token, Tokens
 from semface_core.words.vocabulary import Kind
 
 _PASSED_OVER = {
     *(Kind.FILLER, Kind.ARTICLE, Kind.POSSESSIVE, Kind.PRONOUN, Kind.WITNESS, Kind.LINK, Kind.HAVING),
-    *(Kind.ACCOMPANYING, Kind.HEDGE, *DEGREES),
+    *(Kind.ACCOMPANYING, Kind.HEDGE),
 }
 
 
@@ -48,9 +48,7 @@ def _phrase_after(tokens: Tokens, index: int, also_passing: tuple[Kind, ...] = (
 def _denied(tokens: Tokens, index: int) -> list[list[Token]]:
     answered = tokens.at(tokens.before(index, {Kind.LINK, Kind.PAUSE}))
     phrases = [_phrase_after(tokens, index)]
-    is_answer = tokens[index].text in ("none", "nil") or (
-        tokens[index].text == "no" and not phrases[0]
-    )
+    is_answer = tokens[index].text in ("none", "nil") or (tokens[index].text == "no" and not phrases[0])
     if answered.kind is Kind.PART and (
         is_answer or tokens.at(index - 1).text == ":" != tokens[index].text != "not"
     ):
@@ -80,9 +78,7 @@ def _deny(phrase: list[Token], hedged: bool) -> None:
             continue
         if token.kind is Kind.PART and any(one.claims for one in phrase[:-1]):
             token.claims = []
-        token.claims = [
-            replace(claim, denied=not claim.denied, hedged=hedged, degree=0) for claim in token.claims
-        ]
+        token.claims = [replace(claim, denied=not claim.denied, hedged=hedged) for claim in token.claims]
 
 
 def _hedged(tokens: Tokens, index: int) -> list[Token]:
@@ -98,7 +94,11 @@ def _hedged(tokens: Tokens, index: int) -> list[Token]:
 
 def _correct(tokens: Tokens, index: int) -> None:
     """What follows "sorry" or "I mean" replaces what the last clause said on the same topic."""
-    topics = {claim.topic for token in _phrase_after(tokens, index, (Kind.PAUSE, Kind.NEGATOR)) for claim in token.claims}
+    topics = {
+        claim.topic
+        for token in _phrase_after(tokens, index, (Kind.PAUSE, Kind.NEGATOR))
+        for claim in token.claims
+    }
     last = tokens.before(index, {Kind.PAUSE, Kind.STOP, Kind.CORRECTION} - {tokens.at(-1).kind})
     last -= tokens.at(last).kind is Kind.STOP
     for token in tokens.clause(last) if last >= 0 else ():

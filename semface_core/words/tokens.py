@@ -21,8 +21,7 @@ from semface_core.words.vocabulary import (
 LONGEST_PHRASE = 6
 DESCRIBING = {Kind.PART, Kind.QUALITY, Kind.QUANTITY}
 CONTENT = DESCRIBING | {Kind.THING, Kind.UNSEARCHED, Kind.UNKNOWN}
-DEGREES = {Kind.STRONGER: 1, Kind.WEAKER: -1}
-PADDING = {Kind.FILLER, Kind.HEDGE, Kind.UNSEARCHED, *DEGREES}
+PADDING = {Kind.FILLER, Kind.HEDGE, Kind.UNSEARCHED}
 """What can stand anywhere in a phrase without changing what is said of what."""
 MODIFYING = PADDING | {Kind.QUALITY, Kind.QUANTITY}
 BREAKS = {Kind.STOP, Kind.PAUSE}

@@ -47,8 +47,6 @@ class Kind(StrEnum):
     UNSURE = auto()
     UNANSWERED = auto()
     HEDGE = auto()
-    STRONGER = auto()
-    WEAKER = auto()
     CORRECTION = auto()
     LIKENESS = auto()
     TITLE = auto()
@@ -72,7 +70,6 @@ class Word:
     meanings: dict[str, set[str]] = field(default_factory=dict)
     """The traits that it means of each part, of the PERSON, or ALONE."""
     denies: bool = False
-    degree: int = 0
     reason: str = ""
 
 
@@ -162,7 +159,7 @@ def _ways_to_say(trait: Trait) -> Iterator[tuple[str, set[str], bool]]:
 
 def _with_ish(words: dict[tuple[str, ...], Word]) -> dict[tuple[str, ...], Word]:
     return {
-        (stem + "ish",): Word(Kind.QUALITY, meanings=word.meanings, degree=-1)
+        (stem + "ish",): Word(Kind.QUALITY, meanings=word.meanings)
         for (first, *rest), word in words.items()
         if word.kind is Kind.QUALITY and not rest and not word.denies
         for stem in (first, first + first[-1], first.removesuffix("e"))
