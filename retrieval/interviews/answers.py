@@ -1,14 +1,19 @@
-"""What an interview's log of answers amounts to."""
+"""What an interview's logs amount to."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from retrieval.interviews import plain
 from retrieval.interviews.errors import InterviewError
 from retrieval.interviews.models import Answer, Interview
-from semface_core.search.testimony import Comparison, Testimony
-
-SIGN: dict[str, int] = {Answer.Value.MORE: 1, Answer.Value.LESS: -1, Answer.Value.UNSURE: 0}
+from retrieval.interviews.replies import PICKS_ON
+from retrieval.searches.probes import ANSWERS
+from semface_core.errors import RefusedInputError
+from semface_core.search.testimony import Comparison, Screen, Testimony
+from semface_core.words.reading import read
 
 
 @dataclass
@@ -16,15 +21,22 @@ class CurrentAnswers:
     """The answers that stand, after corrections and skips."""
 
     values: dict[tuple[str, int], str] = field(default_factory=dict)
-    """By attribute and face number, in the order first answered. None is on a skipped attribute."""
+    """Comparisons by attribute and face number, in the order first answered. None on a skipped attribute."""
     skipped: set[str] = field(default_factory=set)
     just_skipped: str | None = None
     """The attribute, if the last entry is a skip."""
+    replies: dict[str, Any] = field(default_factory=dict)
+    screens: dict[int, list[int]] = field(default_factory=dict)
+    """The face numbers on each screen of likenesses that was shown."""
 
     @classmethod
     def of(cls, interview: Interview) -> "CurrentAnswers":
-        answers = cls()
-        for attribute, face, value in interview.answers.values_list("attribute", "face__number", "value"):
+        answers = cls(
+            replies=dict(interview.replies.filter(is_late=False).values_list("question", "value")),
+            screens=dict(interview.screens.reverse().values_list("number", "faces")),
+        )
+        log = interview.answers.filter(is_late=False).values_list("attribute", "face__number", "value")
+        for attribute, face, value in log:
             answers.just_skipped = attribute if value == Answer.Value.SKIP else None
             if value == Answer.Value.SKIP:
                 answers.skipped.add(attribute)
@@ -35,13 +47,45 @@ class CurrentAnswers:
         answers.values = {at: value for at, value in answers.values.items() if at[0] not in answers.skipped}
         return answers
 
-    def statements(self, subjects: dict[int, int]) -> list[Comparison]:
+    def comparisons(self, subjects: dict[int, int]) -> list[Comparison]:
         """The answers about these faces, given as subject ids by face number."""
         return [
-            (attribute, subjects[face], SIGN[value])
+            (attribute, subjects[face], ANSWERS[value])
             for (attribute, face), value in self.values.items()
             if face in subjects
         ]
+
+    def testimony(self, interview: Interview) -> Testimony:
+        """All that the witness has given so far. Only `testimony()` may be ranked on."""
+        subjects, description = subjects_by_face(interview), interview.description
+
+        def present(faces: list[int]) -> tuple[int, ...]:
+            return tuple(subjects[face] for face in faces if face in subjects)
+
+        picks = {number: self.replies.get(PICKS_ON[number]) for number in sorted(self.screens)}
+        day = description.seen_on or description.given_on or timezone.localdate(description.locked_at)
+        given = Testimony(
+            interview.witness.pseudonym,
+            descriptors=plain.descriptors(self.replies),
+            # Picks that have all been erased must not read as "none of these".
+            screens=[
+                Screen(present(self.screens[number]), present(picked))
+                for number, picked in picks.items()
+                if picked == [] or present(picked or [])
+            ],
+            comparisons=self.comparisons(subjects),
+            seen_on=day.isoformat(),
+        )
+        return given if why_unread(description.words) else replace(given, statement=read(description.words))
+
+
+def why_unread(words: str) -> str:
+    """Why a witness's words cannot be searched, if so. They are kept, and the rest is searched without them."""
+    try:
+        read(words)
+    except RefusedInputError as refusal:
+        return str(refusal)
+    return ""
 
 
 def subjects_by_face(interview: Interview) -> dict[int, int]:
@@ -49,7 +93,7 @@ def subjects_by_face(interview: Interview) -> dict[int, int]:
     return dict(interview.faces.exclude(subject=None).values_list("number", "subject"))
 
 
-def statements(interview: Interview) -> list[Comparison]:
+def testimony(interview: Interview) -> Testimony:
     """The probe of a sealed interview. Every ranking starts here, so none exists before the seal."""
     if not interview.is_sealed:
         raise InterviewError(
@@ -59,8 +103,4 @@ def statements(interview: Interview) -> list[Comparison]:
         raise InterviewError(
             _("The witness of %(interview)s has been erased or restricted.") % {"interview": interview}
         )
-    return CurrentAnswers.of(interview).statements(subjects_by_face(interview))
-
-
-def testimony(interview: Interview) -> Testimony:
-    return Testimony(interview.witness.pseudonym, comparisons=statements(interview))
+    return CurrentAnswers.of(interview).testimony(interview)

@@ -18,24 +18,42 @@ from records.cases.fields import CaseRelation
 from records.gallery.access import get_gallery
 from retrieval.interviews import planning, ranking
 from retrieval.interviews.access import INTERVIEWERS, get_interview, visible_interviews
-from retrieval.interviews.models import TEXT_LENGTH, Interview, Witness
+from retrieval.interviews.models import TEXT_LENGTH, Interview, Witness, not_in_future
+from retrieval.interviews.statements import search_with_statement
 from retrieval.interviews.transcript import InterviewSerializer, TranscriptSerializer, transcript
 
 
-class PlanInterviewSerializer(serializers.Serializer):
+class WitnessOfCaseSerializer(serializers.Serializer):
     gallery = serializers.IntegerField()
-    form = serializers.ChoiceField(Interview.Form.choices, default=Interview.Form.SHORT)
     case = CaseRelation()
-    interviewer = serializers.SlugRelatedField(
-        "username", queryset=User.objects.filter(is_active=True), default=None, help_text="You, if left out."
-    )
     witness = serializers.SlugRelatedField(
         "pseudonym",
         queryset=Witness.objects.all(),
         default=None,
-        help_text="Only to interview someone again.",
+        help_text="Only for a witness who is already on record.",
     )
     repeat_reason = serializers.CharField(max_length=TEXT_LENGTH, allow_blank=True, default="")
+
+
+class PlanInterviewSerializer(WitnessOfCaseSerializer):
+    form = serializers.ChoiceField(Interview.LIVE_FORMS, default=Interview.Form.SHORT)
+    interviewer = serializers.SlugRelatedField(
+        "username", queryset=User.objects.filter(is_active=True), default=None, help_text="You, if left out."
+    )
+
+
+class WrittenStatementSerializer(WitnessOfCaseSerializer):
+    words = serializers.CharField(max_length=TEXT_LENGTH)
+    source = serializers.CharField(max_length=200)
+    given_on = serializers.DateField(validators=[not_in_future])
+    seen_on = serializers.DateField(default=None, allow_null=True)
+
+
+class EnteredStatementSerializer(serializers.Serializer):
+    interview = serializers.IntegerField(help_text="The statement is kept as a sealed interview.")
+    search = serializers.IntegerField(
+        allow_null=True, help_text="Null if you still have a witness to interview in the case."
+    )
 
 
 class WitnessLinkSerializer(serializers.Serializer):
@@ -79,6 +97,17 @@ class InterviewList(generics.ListAPIView):
         plan["gallery"] = get_gallery(request, plan["gallery"])
         interview = planning.plan_interview(**plan, by=user)
         return Response(InterviewSerializer(interview).data, status.HTTP_201_CREATED)
+
+
+class EnterStatement(APIView):
+    @extend_schema(request=WrittenStatementSerializer, responses={201: EnteredStatementSerializer})
+    def post(self, request: Request) -> Response:
+        """Enter a witness's written statement, and search with it."""
+        user = staff(request, *INTERVIEWERS)
+        given = validated(WrittenStatementSerializer, request)
+        given["gallery"] = get_gallery(request, given["gallery"])
+        statement, search = search_with_statement(**given, by=user)
+        return Response({"interview": statement.pk, "search": search and search.pk}, status.HTTP_201_CREATED)
 
 
 class InterviewDetail(APIView):

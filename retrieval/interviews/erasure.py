@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.utils import timezone
 
-from retrieval.interviews.models import Answer, Confidence, Description, Interview, Showing, Witness
+from retrieval.interviews.models import Answer, Confidence, Description, Interview, LikenessScreen, Reply, Showing, Witness
 
 
 @transaction.atomic
@@ -19,7 +19,9 @@ def erase_witness(witness: Witness) -> dict[str, int]:
         for name, rows in [
             ("descriptions", Description.objects.all()),
             ("answers", Answer.objects.all()),
+            ("plain_answers_and_picks", Reply.objects.all()),
             ("faces_shown", Showing.objects.all()),
+            ("screens_shown", LikenessScreen.objects.all()),
             ("confidence_statements", Confidence.objects.all()),
         ]
     }

@@ -11,5 +11,13 @@ INSTRUCTIONS = {
         _("Take your time. You can pause, and you can change your answers until you finish."),
         _("The person may not be among those we can search for. You will not be told how well you did."),
     ),
+    2: (
+        _("You will describe the person in your own words, answer some questions, and look at other faces."),
+        _("None of the faces that you will see is a suspect. They are only there to compare with."),
+        _("Answer from your own memory, not from anything you have heard, read or seen since."),
+        _("Do not guess. “Not sure” and “I didn't see” are useful answers."),
+        _("Take your time. You can pause, and you can change your answers until you finish."),
+        _("The person may not be among those we can search for. You will not be told how well you did."),
+    ),
 }
 CURRENT_VERSION = max(INSTRUCTIONS)

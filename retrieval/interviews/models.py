@@ -1,13 +1,15 @@
 import secrets
 import uuid
+from datetime import date, timedelta
 
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from foundation.ui.wording import ATTRIBUTE_CHOICES, WORDING
+from foundation.ui.wording import ATTRIBUTE_CHOICES
 from records.cases.models import Authorisation, Case
 from records.gallery.models import Gallery, Subject
 from retrieval.searches.models import Search
@@ -18,6 +20,12 @@ TEXT_LENGTH = 10_000
 def new_pseudonym() -> str:
     """Without the characters that are mistaken for each other when read out or copied by hand."""
     return "W-" + "".join(secrets.choice("34679ACDEFHJKMNPRTWXY") for _ in range(7))
+
+
+def not_in_future(day: date) -> None:
+    # The witness may be a time zone ahead of the server.
+    if day > timezone.localdate() + timedelta(days=1):
+        raise ValidationError(_("That date is in the future."))
 
 
 class Witness(models.Model):
@@ -46,6 +54,7 @@ class Interview(models.Model):
     class Form(models.TextChoices):
         SHORT = "short", _("Short interview")
         TEN_FACES = "ten_faces", _("Ten-face form")
+        STATEMENT = "statement", _("Written statement")
 
     class State(models.TextChoices):
         PLANNED = "planned", _("Not begun")
@@ -54,6 +63,8 @@ class Interview(models.Model):
         ABANDONED = "abandoned", _("Abandoned")
 
     UNFINISHED = (State.PLANNED, State.UNDER_WAY)
+    LIVE_FORMS = Form.choices[:2]
+    """Those that a witness sits. A written statement is a description alone, sealed as it is entered."""
 
     gallery = models.ForeignKey(Gallery, models.CASCADE, related_name="interviews")
     case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="interviews")
@@ -76,6 +87,8 @@ class Interview(models.Model):
     """When the witness accepted the instructions."""
     practised_at = models.DateTimeField(null=True)
     paused_at = models.DateTimeField(null=True)
+    is_checking = models.BooleanField(default=False)
+    """The witness has reached the read-back, and gets no new question unless they ask for one."""
     ended_at = models.DateTimeField(null=True)
     abandon_reason = models.TextField(blank=True)
 
@@ -90,7 +103,8 @@ class Interview(models.Model):
     objects = InterviewQuerySet.as_manager()
 
     def __str__(self) -> str:
-        return _("Interview %(number)s") % {"number": self.pk}
+        name = _("Written statement %(number)s") if self.is_written else _("Interview %(number)s")
+        return name % {"number": self.pk}
 
     def get_absolute_url(self) -> str:
         return reverse("interviews:detail", args=[self.pk])
@@ -102,6 +116,15 @@ class Interview(models.Model):
     @property
     def is_described(self) -> bool:
         return Description.objects.filter(interview=self).exists()
+
+    @property
+    def is_written(self) -> bool:
+        return self.form == self.Form.STATEMENT
+
+    @property
+    def has_four_steps(self) -> bool:
+        """A witness who was given the first instructions was told of comparisons only."""
+        return self.form == self.Form.SHORT and self.instructions_version > 1
 
     @property
     def is_sealed(self) -> bool:
@@ -145,6 +168,7 @@ class Description(models.Model):
     interview = models.OneToOneField(Interview, models.CASCADE, primary_key=True, related_name="description")
     words = models.TextField(_("What did the person look like?"), max_length=TEXT_LENGTH)
     seen_when = models.CharField(_("When did you see them?"), max_length=200)
+    seen_on = models.DateField(_("The date, if you know it"), null=True, blank=True, validators=[not_in_future])
     duration = models.CharField(_("For how long could you see their face?"), max_length=10, choices=Duration)
     distance = models.CharField(_("How close did they come?"), max_length=10, choices=Distance)
     lighting = models.CharField(_("What was the light like?"), max_length=10, choices=Lighting)
@@ -153,6 +177,9 @@ class Description(models.Model):
     remarks = models.TextField(
         _("Did anything else affect your view or your memory?"), max_length=TEXT_LENGTH, blank=True
     )
+    source = models.CharField(_("Where the statement comes from"), max_length=200, blank=True)
+    given_on = models.DateField(_("When it was given"), null=True, blank=True, validators=[not_in_future])
+    """Both are set for a written statement only."""
     locked_at = models.DateTimeField(default=timezone.now)
 
     forbidden_writes = ("UPDATE",)
@@ -192,6 +219,7 @@ class Answer(models.Model):
     class Value(models.TextChoices):
         LESS = "less", _("Less than this face")
         MORE = "more", _("More than this face")
+        SAME = "same", _("About the same")
         UNSURE = "unsure", _("Not sure")
         SKIP = "skip", _("Skipped the feature")
         RESTORE = "restore", _("Took back the skip")
@@ -204,6 +232,8 @@ class Answer(models.Model):
     """Empty for SKIP and RESTORE, which concern the whole attribute."""
     value = models.CharField(max_length=10, choices=Value)
     is_correction = models.BooleanField(default=False)
+    is_late = models.BooleanField(default=False)
+    """It arrived after an answer that the witness gave later, on another device. It is kept, but not used."""
     at = models.DateTimeField(default=timezone.now)
 
     forbidden_writes = ("UPDATE",)
@@ -212,13 +242,44 @@ class Answer(models.Model):
         ordering = ["pk"]
         constraints = [models.UniqueConstraint(fields=["interview", "key"], name="one_answer_per_key")]
 
-    @property
-    def words(self) -> str:
-        """As on the button that the witness pressed."""
-        is_comparison = self.value in (self.Value.LESS, self.Value.MORE)
-        return (
-            str(getattr(WORDING[self.attribute], self.value)) if is_comparison else self.get_value_display()
-        )
+
+class LikenessScreen(models.Model):
+    """Each time that a screen of faces to pick from was sent to the witness."""
+
+    interview = models.ForeignKey(Interview, models.CASCADE, related_name="screens")
+    number = models.PositiveSmallIntegerField()
+    """From 1."""
+    faces = models.JSONField()
+    """Their numbers, as laid out."""
+    at = models.DateTimeField(default=timezone.now)
+
+    forbidden_writes = ("UPDATE",)
+
+    class Meta:
+        ordering = ["pk"]
+
+
+class Reply(models.Model):
+    """The log of all that is no comparison: plain answers, picks, and which features the witness remembers.
+
+    `key`, `is_correction` and `is_late` are as on Answer.
+    """
+
+    interview = models.ForeignKey(Interview, models.CASCADE, related_name="replies", db_index=False)
+    key = models.UUIDField()
+    question = models.CharField(max_length=30)
+    value = models.JSONField()
+    """See `replies`."""
+    is_correction = models.BooleanField(default=False)
+    is_late = models.BooleanField(default=False)
+    at = models.DateTimeField(default=timezone.now)
+
+    forbidden_writes = ("UPDATE",)
+
+    class Meta:
+        ordering = ["pk"]
+        verbose_name_plural = "replies"
+        constraints = [models.UniqueConstraint(fields=["interview", "key"], name="one_reply_per_key")]
 
 
 class Confidence(models.Model):

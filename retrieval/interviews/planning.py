@@ -20,6 +20,7 @@ from retrieval.interviews.keys import digest_of, new_key
 from retrieval.interviews.models import Interview, Witness
 from retrieval.interviews.references import References
 from semface_core import attributes
+from semface_core.search.interview import JUDGEABLE
 
 LINK_LIFETIME = timedelta(hours=8)
 # From the whole to the parts, then down the face, so that the witness's attention never has to jump back.
@@ -48,7 +49,7 @@ def plan_interview(
                 raise InterviewError(_("The interviewer must be assigned to the case."))
             require_blind(case, interviewer)
         if witness:
-            _require_repeatable(witness, case, repeat_reason)
+            require_repeatable(witness, case, repeat_reason)
         interview = _create(
             gallery,
             form,
@@ -70,7 +71,8 @@ def plan_mock_interview(*, gallery: Gallery, form: str, witness: Witness, by: Us
 
 
 def _create(gallery: Gallery, form: str, **details: object) -> Interview:
-    asked = [attribute for attribute in attributes.ALL if attribute.key in gallery.attribute_keys]
+    keys = JUDGEABLE if form == Interview.Form.SHORT else gallery.attribute_keys
+    asked = [attribute for attribute in attributes.ALL if attribute.key in keys]
     asked.sort(key=lambda attribute: REGION_ORDER.index(attribute.region))
     return Interview.objects.create(
         gallery=gallery,
@@ -93,7 +95,7 @@ def require_references(gallery: Gallery) -> None:
     )
 
 
-def _require_repeatable(witness: Witness, case: Case | None, reason: str) -> None:
+def require_repeatable(witness: Witness, case: Case | None, reason: str) -> None:
     earlier = witness.interviews.filter(case=case, is_mock=False)
     if not (witness.is_usable and earlier.exists()):
         raise InterviewError(_("That witness cannot be interviewed again here."))

@@ -1,25 +1,36 @@
-"""Which question comes next, and the only way that a face reaches a witness."""
+"""Which comparison comes next."""
 
-from base64 import b64encode
 from dataclasses import dataclass
 
-from django.db import transaction
 from django.utils.translation import gettext as _
 
-from foundation.files import read_stored
-from records.gallery.models import Photo, Subject
-from retrieval.interviews.answers import CurrentAnswers, subjects_by_face
+from retrieval.interviews import plain
+from retrieval.interviews.answers import CurrentAnswers
 from retrieval.interviews.errors import InterviewError
 from retrieval.interviews.models import Interview, ReferenceFace
-from retrieval.interviews.planning import lock, require_unfinished
 from retrieval.interviews.references import References
+from retrieval.interviews.replies import FEATURE_NAMES, FEATURES
+from retrieval.interviews.showing import require_faces, sending, showable_faces
+from semface_core import attributes
 from semface_core.attributes import COLUMN
 from semface_core.search.form import FORM_FACES, choose_form
 from semface_core.search.interview import MOST_QUESTIONS
-from semface_core.search.testimony import Testimony
 
 FEWEST_QUESTIONS = 20
-"""Even where today's ratings could make little of them: ratings improve later, and a memory does not."""
+"""Of a witness who gave no plain answers, even where today's ratings could make little of them: ratings
+improve later, and a memory does not."""
+# The plain question that shows whether the witness saw each of these. The others go by part of the face.
+SEEN_IF_ANSWERED = {
+    "masculinity": "sex",
+    "age": "age",
+    "build": "build",
+    "skin_tone": "skin",
+    "hair_length": "hair_length",
+    "forehead_hair": "hair_length",
+    "hair_colour": "hair_colour",
+    "facial_hair": "beard",
+    "spectacles": "glasses",
+}
 
 
 @dataclass(frozen=True)
@@ -27,17 +38,10 @@ class Question:
     attribute: str
     face: int
     portrait: str
-    """A data URL. A face has no address of its own, so none can be fetched without being logged."""
     answer: str | None
     """What stands, if the witness has come back to this question."""
     done: int
     at_most: int
-
-
-def require_comparing(interview: Interview) -> None:
-    require_unfinished(interview)
-    if not interview.is_described:
-        raise InterviewError(_("Describe the person in your own words first."))
 
 
 def choose_ten_faces(interview: Interview) -> None:
@@ -51,7 +55,7 @@ def choose_ten_faces(interview: Interview) -> None:
 
 def ask_next(interview: Interview, answers: CurrentAnswers) -> Question | None:
     """None once there is nothing more to ask."""
-    require_comparing(interview)
+    require_faces(interview)
     chosen = _next(interview, answers)
     return _show(interview, answers, *chosen) if chosen else None
 
@@ -65,13 +69,6 @@ def ask_again(interview: Interview, answers: CurrentAnswers, attribute: str, fac
     if subject_id is None or (attribute, face) not in answers.values:
         raise InterviewError(_("That question cannot be shown again."))
     return _show(interview, answers, attribute, subject_id)
-
-
-def showable_faces(interview: Interview) -> dict[int, int]:
-    """Subject ids by face number, less any face that has since been erased, restricted or put in doubt."""
-    faces = subjects_by_face(interview)
-    showable = set(Subject.objects.references().filter(pk__in=faces.values()).values_list("pk", flat=True))
-    return {number: subject_id for number, subject_id in faces.items() if subject_id in showable}
 
 
 def _next(interview: Interview, answers: CurrentAnswers) -> tuple[str, int] | None:
@@ -93,30 +90,29 @@ def _next_of_form(interview: Interview, answers: CurrentAnswers) -> tuple[str, i
 
 
 def _next_of_short_interview(interview: Interview, answers: CurrentAnswers) -> tuple[str, int] | None:
-    references = References(interview.gallery)
+    references, given = References(interview.gallery), answers.testimony(interview)
     if not references.subject_ids:
         return None
     question = references.interviewer.next_question(
-        Testimony(comparisons=answers.statements(subjects_by_face(interview))),
-        [key for key in interview.attributes if key not in answers.skipped],
-        may_end=len(answers.values) >= FEWEST_QUESTIONS,
+        given,
+        [key for key in interview.attributes if _is_remembered(key, answers)],
+        may_end=bool(given.descriptors) or len(answers.values) >= FEWEST_QUESTIONS,
     )
     return (question.attribute, question.reference) if question else None
 
 
+def _is_remembered(attribute: str, answers: CurrentAnswers) -> bool:
+    """Unless the witness has said otherwise."""
+    if attribute in answers.skipped:
+        return False
+    if question := SEEN_IF_ANSWERED.get(attribute):
+        is_asked = plain.PLAIN[question] in plain.to_ask(answers.replies)
+        return is_asked and answers.replies.get(question) not in (plain.UNSEEN, "sunglasses")
+    return attributes.ALL[COLUMN[attribute]].region in answers.replies.get(FEATURES, FEATURE_NAMES)
+
+
 def _show(interview: Interview, answers: CurrentAnswers, attribute: str, subject_id: int) -> Question:
-    photos = Photo.objects.filter(subject__in=Subject.objects.references().filter(pk=subject_id))
-    if (photo := photos.order_by("created_at").first()) is None:
-        raise InterviewError(_("That question cannot be shown again."))
-    portrait = data_url(photo)
-    with transaction.atomic():
-        lock(interview)
-        require_comparing(interview)
-        if interview.paused_at:
-            raise InterviewError(_("The interview is paused."))
-        face = interview.faces.filter(subject=subject_id).first() or interview.faces.create(
-            subject_id=subject_id, number=interview.faces.count() + 1
-        )
+    with sending(interview, [subject_id]) as ((face, portrait),):
         interview.showings.create(face=face, attribute=attribute)
     answer = answers.values.get((attribute, face.number))
     return Question(attribute, face.number, portrait, answer, *progress(interview, answers))
@@ -128,7 +124,3 @@ def progress(interview: Interview, answers: CurrentAnswers) -> tuple[int, int]:
     if interview.form == Interview.Form.SHORT:
         return done, max(MOST_QUESTIONS, done + 1)
     return done, FORM_FACES * (len(interview.attributes) - len(answers.skipped))
-
-
-def data_url(photo: Photo) -> str:
-    return "data:image/jpeg;base64," + b64encode(read_stored(photo.portrait)).decode()

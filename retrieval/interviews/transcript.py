@@ -6,7 +6,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from retrieval.interviews.instructions import INSTRUCTIONS
-from retrieval.interviews.models import Answer, Description, Interview, ReferenceFace, Showing
+from retrieval.interviews.models import Answer, Description, Interview, LikenessScreen, ReferenceFace, Reply, Showing
 from semface_core.attributes import KEYS
 
 
@@ -14,7 +14,7 @@ class DescriptionSerializer(serializers.ModelSerializer):
     class Meta:
         model = Description
         exclude = ["interview"]
-        read_only_fields = ["locked_at"]
+        read_only_fields = ["locked_at", "source", "given_on"]
 
 
 class ReferenceFaceSerializer(serializers.ModelSerializer):
@@ -38,7 +38,21 @@ class LoggedAnswerSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Answer
-        fields = ["attribute", "face", "value", "is_correction", "at"]
+        fields = ["attribute", "face", "value", "is_correction", "is_late", "at"]
+
+
+class LoggedReplySerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Reply
+        fields = ["question", "value", "is_correction", "is_late", "at"]
+
+
+class LikenessScreenSerializer(serializers.ModelSerializer):
+    faces = serializers.ListField(child=serializers.IntegerField())
+
+    class Meta:
+        model = LikenessScreen
+        fields = ["number", "faces", "at"]
 
 
 class InterviewSerializer(serializers.ModelSerializer):
@@ -48,7 +62,7 @@ class InterviewSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Interview
-        exclude = ["link_digest", "device_slot", "attributes", "searches"]
+        exclude = ["link_digest", "device_slot", "is_checking", "attributes", "searches"]
 
 
 class TranscriptSerializer(InterviewSerializer):
@@ -58,14 +72,16 @@ class TranscriptSerializer(InterviewSerializer):
     faces = ReferenceFaceSerializer(many=True)
     showings = serializers.SerializerMethodField()
     answers = serializers.SerializerMethodField()
+    screens = LikenessScreenSerializer(many=True)
+    replies = LoggedReplySerializer(many=True)
     confidence = serializers.CharField(source="confidence.words", allow_null=True)
 
     class Meta:
         model = Interview
-        exclude = ["link_digest", "device_slot"]
+        exclude = ["link_digest", "device_slot", "is_checking"]
 
     def get_instructions(self, interview: Interview) -> list[str]:
-        return [str(line) for line in INSTRUCTIONS[interview.instructions_version]]
+        return [] if interview.is_written else [*map(str, INSTRUCTIONS[interview.instructions_version])]
 
     @extend_schema_field(ShowingSerializer(many=True))
     def get_showings(self, interview: Interview) -> Any:

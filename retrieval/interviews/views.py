@@ -4,7 +4,6 @@ from typing import Any
 
 import segno
 from django.contrib.auth import logout
-from django.db.models import Count, Min
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -18,9 +17,13 @@ from records.cases.blindness import must_stay_blind
 from records.cases.models import Case
 from retrieval.interviews import planning, ranking
 from retrieval.interviews.access import INTERVIEWERS, get_interview, visible_interviews
-from retrieval.interviews.answers import CurrentAnswers
-from retrieval.interviews.forms import AbandonForm, PlanForm, RankForm
+from retrieval.interviews.answers import CurrentAnswers, why_unread
+from retrieval.interviews.course import course, faces_shown
+from retrieval.interviews.forms import AbandonForm, PlanForm, RankForm, StatementForm, WitnessOfCaseForm
 from retrieval.interviews.readback import read_back
+from retrieval.interviews.showing import has_faces
+from retrieval.interviews.statements import search_with_statement
+from retrieval.interviews.transcript import transcript
 
 
 def interview_list(request: HttpRequest) -> HttpResponse:
@@ -29,6 +32,27 @@ def interview_list(request: HttpRequest) -> HttpResponse:
 
 
 def new_interview(request: HttpRequest) -> HttpResponse:
+    form, context = _about_a_witness(request, PlanForm)
+    if form.is_valid():
+        with refusals_shown_on(form):
+            return redirect(planning.plan_interview(**form.cleaned_data, case=context["case"], by=staff(request)))
+    return render(request, "interviews/new.html", context)
+
+
+def new_statement(request: HttpRequest) -> HttpResponse:
+    form, context = _about_a_witness(request, StatementForm)
+    if form.is_valid():
+        with refusals_shown_on(form):
+            statement, search = search_with_statement(
+                **form.cleaned_data, case=context["case"], by=staff(request)
+            )
+            return redirect(search or statement)
+    return render(request, "interviews/statement.html", context)
+
+
+def _about_a_witness(
+    request: HttpRequest, form_class: type[WitnessOfCaseForm]
+) -> tuple[WitnessOfCaseForm, dict[str, Any]]:
     user = staff(request, *INTERVIEWERS)
     again = get_interview(request, number) if (number := _number(request, "again")) else None
     case = get_case(request, number) if (number := _number(request, "case")) else None
@@ -36,12 +60,8 @@ def new_interview(request: HttpRequest) -> HttpResponse:
     if again:
         case = again.case
         initial |= {"gallery": again.gallery, "witness": again.witness}
-    form = PlanForm(posted(request), case=case, again=again, initial=initial)
-    if form.is_valid():
-        with refusals_shown_on(form):
-            return redirect(planning.plan_interview(**form.cleaned_data, case=case, by=user))
-    context = {"form": form, "case": case, "cases": Case.objects.visible_to(user).open()[:20]}
-    return render(request, "interviews/new.html", context)
+    form = form_class(posted(request), case=case, again=again, initial=initial)
+    return form, {"form": form, "case": case, "cases": Case.objects.visible_to(user).open()[:20]}
 
 
 def _number(request: HttpRequest, name: str) -> int | None:
@@ -57,7 +77,8 @@ def interview_detail(request: HttpRequest, interview_id: int) -> HttpResponse:
             options = form.cleaned_data
             interviews = [interview, *options.pop("together_with", [])]
             return redirect(ranking.rank(interviews, **options, by=staff(request)))
-    answers = CurrentAnswers.of(interview)
+    answers, record = CurrentAnswers.of(interview), transcript(interview)
+    shown = faces_shown(record)
     context = {
         "interview": interview,
         "rank_form": form,
@@ -65,12 +86,12 @@ def interview_detail(request: HttpRequest, interview_id: int) -> HttpResponse:
         "abandon_form": AbandonForm(),
         "may_hand_over": not interview.is_mock
         and (not interview.case or interview.interviewer == request.user),
-        "answered": len(answers.values),
+        "answered": len(answers.values) + len(answers.replies),
         "lines": read_back(interview, answers),
-        "answers": interview.answers.select_related("face"),
-        "faces": interview.faces.annotate(times=Count("showings"), first_shown=Min("showings__at"))
-        .filter(times__gt=0)
-        .order_by("number"),
+        "why_unread": interview.is_described and why_unread(interview.description.words),
+        "has_faces": has_faces(interview),
+        "course": course(record),
+        "faces": [face for face in record["faces"] if face["number"] in shown],
         "searches": interview.searches.select_related("created_by").order_by("-pk"),
     }
     planning.record(interview, "viewed", staff(request))

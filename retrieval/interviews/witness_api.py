@@ -1,5 +1,6 @@
 """The witness's screen as an API. The key of the link is the only credential."""
 
+from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.permissions import AllowAny
@@ -9,7 +10,7 @@ from rest_framework.views import APIView
 
 from foundation.ui.api import validated
 from foundation.ui.wording import WORDING
-from retrieval.interviews import questions, witnessing
+from retrieval.interviews import likenesses, plain, questions, replies, showing, witnessing
 from retrieval.interviews.access import interview_behind
 from retrieval.interviews.answers import CurrentAnswers
 from retrieval.interviews.instructions import INSTRUCTIONS
@@ -48,7 +49,53 @@ class WordingSerializer(serializers.Serializer):
     more = serializers.CharField()
 
 
-class WitnessQuestionSerializer(EarlierQuestionSerializer):
+class AsOfSerializer(serializers.Serializer):
+    as_of = serializers.DateTimeField(
+        required=False,
+        help_text="Comes with each question. Send it back, and an answer that was held up on its way "
+        "cannot replace one that the witness has given since.",
+    )
+
+
+class PlainOptionSerializer(serializers.Serializer):
+    value = serializers.CharField()
+    words = serializers.CharField()
+    swatch = serializers.CharField(help_text="A colour to show beside it, or empty.")
+
+
+class PlainQuestionSerializer(AsOfSerializer):
+    question = serializers.CharField()
+    words = serializers.CharField()
+    options = PlainOptionSerializer(many=True)
+    answer = serializers.JSONField(allow_null=True)
+
+
+class AskLikenessesSerializer(serializers.Serializer):
+    again = serializers.IntegerField(required=False, help_text="To see an earlier screen, by its number.")
+
+
+class LikenessSerializer(serializers.Serializer):
+    face = serializers.IntegerField()
+    portrait = serializers.CharField(help_text="A JPEG, as a data URL.")
+
+
+class LikenessesSerializer(AsOfSerializer):
+    number = serializers.IntegerField()
+    question = serializers.CharField(help_text="Send the picks as the reply to this.")
+    faces = LikenessSerializer(many=True)
+    picked = serializers.ListField(child=serializers.IntegerField(), allow_null=True)
+
+
+class WitnessReplySerializer(AsOfSerializer):
+    key = serializers.UUIDField(help_text="Make a new one for each reply, and keep it when you send again.")
+    question = serializers.ChoiceField(replies.QUESTIONS)
+    value = serializers.JSONField(
+        help_text="An option's value; for `marks`, also the witness's words. For `features`, a list of "
+        'values. For likenesses, a list of faces, most alike first, or an empty one for "none of these".'
+    )
+
+
+class WitnessQuestionSerializer(AsOfSerializer, EarlierQuestionSerializer):
     wording = WordingSerializer()
     portrait = serializers.CharField(help_text="A JPEG, as a data URL.")
     answer = serializers.CharField(allow_null=True)
@@ -56,14 +103,15 @@ class WitnessQuestionSerializer(EarlierQuestionSerializer):
     at_most = serializers.IntegerField()
 
 
-class WitnessAnswerSerializer(EarlierQuestionSerializer):
+class WitnessAnswerSerializer(AsOfSerializer, EarlierQuestionSerializer):
     key = serializers.UUIDField(help_text="Make a new one for each answer, and keep it when you send again.")
     face = serializers.IntegerField(min_value=1, max_value=MOST_FACES, required=False)
     value = serializers.ChoiceField(Answer.Value.choices)
 
 
 class ReadBackSerializer(serializers.Serializer):
-    attribute = serializers.ChoiceField(KEYS)
+    attribute = serializers.ChoiceField(KEYS, allow_null=True, help_text="Where the line sums up comparisons.")
+    question = serializers.CharField(allow_null=True, help_text="Where it gives a reply.")
     name = serializers.CharField()
     words = serializers.CharField()
 
@@ -110,10 +158,51 @@ class Describe(WitnessView):
         return _state(interview)
 
 
+class PlainQuestions(WitnessView):
+    @extend_schema(responses=PlainQuestionSerializer(many=True))
+    def get(self, request: Request, key: str) -> Response:
+        """The plain questions in order, then `features`, which is asked after the likenesses."""
+        interview = interview_behind(key)
+        showing.require_described(interview)
+        given = CurrentAnswers.of(interview).replies
+        unseen = plain.Option(plain.UNSEEN, plain.UNSEEN_WORDS, {})
+        asked = [(each.key, each.words, [*each.options, unseen]) for each in plain.to_ask(given)]
+        features = [plain.Option(value, words, {}) for value, words in replies.FEATURE_NAMES.items()]
+        asked.append((replies.FEATURES, replies.FEATURES_WORDS, features))
+        rows = [
+            {"question": name, "words": words, "options": options, "answer": given.get(name)}
+            | {"as_of": timezone.now()}
+            for name, words, options in (asked if interview.has_four_steps else [])
+        ]
+        return Response(PlainQuestionSerializer(rows, many=True).data)
+
+
+class AskLikenesses(WitnessView):
+    @extend_schema(request=AskLikenessesSerializer, responses={200: LikenessesSerializer, 204: None})
+    def post(self, request: Request, key: str) -> Response:
+        """The next screen of faces to pick from, which is recorded as shown. 204 when there is none."""
+        interview = interview_behind(key)
+        answers, again = CurrentAnswers.of(interview), validated(AskLikenessesSerializer, request).get("again")
+        screen = (
+            likenesses.ask_again(interview, answers, again) if again else likenesses.ask_next(interview, answers)
+        )
+        if screen is None:
+            return Response(status=status.HTTP_204_NO_CONTENT)
+        return Response(LikenessesSerializer(vars(screen) | {"as_of": timezone.now()}).data)
+
+
+class Replies(WitnessView):
+    @extend_schema(request=WitnessReplySerializer, responses={204: None})
+    def post(self, request: Request, key: str) -> Response:
+        """Give or correct a plain answer, the picks on a screen, or the features that are remembered."""
+        witnessing.reply(interview_behind(key), **validated(WitnessReplySerializer, request))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
 class Ask(WitnessView):
     @extend_schema(request=AskSerializer, responses={200: WitnessQuestionSerializer, 204: None})
     def post(self, request: Request, key: str) -> Response:
-        """The next question, whose face is recorded as shown. 204 when there is none."""
+        """The next comparison, whose face is recorded as shown. 204 when there is none."""
         interview = interview_behind(key)
         answers, again = CurrentAnswers.of(interview), validated(AskSerializer, request).get("again")
         question = (
@@ -123,9 +212,8 @@ class Ask(WitnessView):
         )
         if question is None:
             return Response(status=status.HTTP_204_NO_CONTENT)
-        return Response(
-            WitnessQuestionSerializer(vars(question) | {"wording": WORDING[question.attribute]}).data
-        )
+        sent = {"wording": WORDING[question.attribute], "as_of": timezone.now()}
+        return Response(WitnessQuestionSerializer(vars(question) | sent).data)
 
 
 class Answers(WitnessView):
@@ -141,7 +229,7 @@ class ReadBack(WitnessView):
     def get(self, request: Request, key: str) -> Response:
         """The answers so far, in words."""
         interview = interview_behind(key)
-        questions.require_comparing(interview)
+        showing.require_described(interview)
         return Response(
             ReadBackSerializer(read_back(interview, CurrentAnswers.of(interview)), many=True).data
         )

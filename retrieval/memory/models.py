@@ -81,7 +81,7 @@ class Trial(models.Model):
     target = models.ForeignKey(Subject, models.CASCADE, related_name="+")
     target_present = models.BooleanField()
     """If not, the target is left out of the ranking."""
-    form = models.CharField(max_length=10, choices=Interview.Form)
+    form = models.CharField(max_length=10, choices=Interview.LIVE_FORMS)
     exposure_seconds = models.PositiveSmallIntegerField()
     delay_minutes = models.PositiveIntegerField()
 

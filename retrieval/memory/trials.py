@@ -15,7 +15,7 @@ from records.accounts.models import User
 from records.gallery.models import Gallery, Photo
 from retrieval.interviews import keys, planning
 from retrieval.interviews.models import Witness
-from retrieval.interviews.questions import data_url
+from retrieval.interviews.showing import data_url
 from retrieval.memory.models import Condition, MemoryStudy, Trial
 from retrieval.memory.studies import require_research
 from semface_core.errors import SemFaceError

@@ -1,4 +1,4 @@
-"""One way to write a time on every page. Django's British default has a 12-hour clock."""
+"""One way to write a time on every page, with its zone. Django's British default has a 12-hour clock."""
 
-TIME_FORMAT = "H:i"
-DATETIME_FORMAT = "j M Y, H:i"
+TIME_FORMAT = "H:i T"
+DATETIME_FORMAT = "j M Y, H:i T"
