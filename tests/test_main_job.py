@@ -31,22 +31,6 @@ def upload(page, role, prefix, numbers, extra=()):
     expect(page.get_by_role("link", name=f"{prefix}-00")).to_be_visible()
 
 
-def describe_from_memory(page, name):
-    """Answer truthfully until the short interview has heard enough."""
-    read_back = page.get_by_role("heading", name="Is this what you meant?")
-    for number in itertools.count(1):
-        page.get_by_text(f"Question {number} of").or_(read_back).wait_for()
-        if read_back.is_visible():
-            return
-        pages.wait_for_question(page, number)
-        attribute, face = (
-            page.locator(f".question [name={key}]").input_value() for key in ("attribute", "face")
-        )
-        reference = Interview.objects.get().faces.get(number=face).subject.name
-        gap = (true_attributes(name) - true_attributes(reference))[COLUMN[attribute]]
-        page.locator(".choice.more" if gap > 0 else ".choice.less").click()
-
-
 @pytest.mark.browser
 def test_from_upload_to_a_ranked_list(open_page, background_worker, administrator):
     page = open_page()
@@ -100,9 +84,8 @@ def test_from_upload_to_a_ranked_list(open_page, background_worker, administrato
     press(page, "Set up the interview")
     press(page, "Hand over this device")
     pages.describe(page)
-    pages.practise(page)
-
-    describe_from_memory(page, "person-02")
+    pages.reach_the_comparisons(page, "person-02")
+    pages.recall(page, "person-02")
     pages.seal(page)
     page.get_by_role("link", name="Staff sign-in").click()
     page.get_by_label("Username").fill("administrator")

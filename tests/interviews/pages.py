@@ -1,6 +1,12 @@
 """The witness's steps in a browser, by their accessible names."""
 
+import re
+
 from playwright.sync_api import expect
+
+from retrieval.interviews.models import Interview
+from semface_core.attributes import COLUMN
+from tests.interviews.support import most_alike, plain_answers, true_attributes
 
 
 def press(page, name):
@@ -8,7 +14,7 @@ def press(page, name):
 
 
 def describe(page, words="Tall, with a wide nose."):
-    """From the instructions to the practice question."""
+    """From the instructions to the first question."""
     press(page, "Begin")
     page.get_by_label("What did the person look like?").fill(words)
     if page.get_by_label("When did you see them?").count():
@@ -18,26 +24,51 @@ def describe(page, words="Tall, with a wide nose."):
     press(page, "Save and continue")
 
 
+def settled(page, step=None):
+    """The name of the screen, once it takes answers."""
+    screen = page.locator(f"#screen{f'[data-step={step}]' if step else ''}:not([aria-busy])")
+    return screen.get_attribute("data-step")
+
+
+def reach_the_comparisons(page, name):
+    """Steps 2 and 3, truthfully about this subject, from the first plain question."""
+    for value in plain_answers(true_attributes(name)).values():
+        settled(page, "plain")
+        page.locator(f".choice[value='{value}']").click()
+    while settled(page) == "likenesses":
+        faces = [int(box.get_attribute("value")) for box in page.locator("[name=given]").all()]
+        for face in most_alike(Interview.objects.latest("pk"), faces, name):
+            page.locator(f"[name=given][value='{face}']").check()
+        press(page, "Continue")
+    for box in page.get_by_role("checkbox").all():
+        box.check()
+    press(page, "Continue")
+    practise(page)
+
+
 def practise(page):
     press(page, "Wider mouth")
-    press(page, "Start comparing")
     wait_for_question(page, 1)
 
 
 def wait_for_question(page, number):
-    expect(page.get_by_text(f"Question {number} of")).to_be_visible(timeout=60_000)
-    expect(page.get_by_role("button", name="Pause")).to_be_enabled(timeout=60_000)
+    expect(page.get_by_text(re.compile(rf"[Cc]omparison {number}\b"))).to_be_visible()
+    settled(page)
 
 
-def answer(page, choose, questions):
-    """`choose(attribute, face number)` gives "less", "more" or "unsure". It starts at the first question."""
-    for number in range(1, questions + 1):
-        wait_for_question(page, number)
-        attribute, face = (
-            page.locator(f".question [name={name}]").input_value() for name in ("attribute", "face")
-        )
-        page.locator(f".choice.{choose(attribute, int(face))}").click()
-    wait_for_question(page, questions + 1)
+def true_gap(page, name):
+    """By how much this subject has more than the face on the screen, of what is asked."""
+    attribute, face = (page.locator(f".question [name={key}]").input_value() for key in ("attribute", "face"))
+    reference = Interview.objects.latest("pk").faces.get(number=face).subject.name
+    return (true_attributes(name) - true_attributes(reference))[COLUMN[attribute]]
+
+
+def recall(page, name, most=80):
+    """Compare truthfully until the interview has heard enough."""
+    for _ in range(most):
+        if settled(page) != "question":
+            return
+        page.locator(".choice.more" if true_gap(page, name) > 0 else ".choice.less").click()
 
 
 def finish_early(page):

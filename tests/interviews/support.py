@@ -9,9 +9,10 @@ from django.urls import reverse
 
 from records.gallery.enrolment import encode_jpeg
 from records.gallery.models import Gallery, Photo, Subject
-from retrieval.interviews import planning
+from retrieval.interviews import plain, planning
 from retrieval.interviews.access import interview_behind
 from semface_core.attributes import COLUMN
+from semface_core.search import model
 from semface_core.types import Signatures
 from tests import support
 from tests.search.support import publish
@@ -31,6 +32,25 @@ def true_attributes(name):
     """Of a subject that `tests.support` enrolled."""
     role, number = name.split("-")
     return support.faces()[int(number) + (support.REFERENCES if role == "person" else 0)].attributes
+
+
+def plain_answers(attributes):
+    """To each plain question, the option that is nearest to these attributes."""
+    scale = model.shipped()
+    ratings = scale.centre + scale.unit * attributes
+
+    def misfit(option):
+        key, rating = next((each for each in option.descriptors.items() if each[0] in COLUMN), (None, None))
+        return abs(ratings[COLUMN[key]] - rating) if key else np.inf
+
+    nearest = {key: min(question.options, key=misfit) for key, question in plain.PLAIN.items()}
+    answers = {key: option.value if misfit(option) < np.inf else "unseen" for key, option in nearest.items()}
+    return {question.key: answers[question.key] for question in plain.to_ask(answers)}
+
+
+def most_alike(interview, faces, name):
+    names = dict(interview.faces.values_list("number", "subject__name"))
+    return sorted(faces, key=lambda face: np.square(true_attributes(names[face]) - true_attributes(name)).sum())[:2]
 
 
 def well_rated_gallery(name, **details):
@@ -75,14 +95,32 @@ class Respondent:
         assert self.post("description", **ACCOUNT).status_code == 200
         return self
 
+    def reply(self, question, value, **extra):
+        return self.post("replies", **{"key": str(uuid.uuid4()), "question": question, "value": value} | extra)
+
+    def answer_plainly(self, name):
+        """Step 2, truthfully about this subject."""
+        for question, value in plain_answers(true_attributes(name)).items():
+            assert self.reply(question, value).status_code == 204
+        return self
+
+    def pick_likenesses(self, name):
+        """Step 3, likewise."""
+        while (response := self.post("likenesses")).status_code == 200:
+            screen = response.json()
+            picks = most_alike(self.interview, [each["face"] for each in screen["faces"]], name)
+            assert self.reply(screen["question"], picks).status_code == 204
+        assert response.status_code == 204
+        return self
+
     def ask(self):
         response = self.post("question")
         assert response.status_code in (200, 204), response.content
         return response.json() if response.status_code == 200 else None
 
-    def answer(self, question, value, key=None):
+    def answer(self, question, value, key=None, **extra):
         at = {"attribute": question["attribute"], "face": question["face"]}
-        return self.post("answers", key=str(key or uuid.uuid4()), value=value, **at)
+        return self.post("answers", key=str(key or uuid.uuid4()), value=value, **at, **extra)
 
     def recall(self, name, questions=24):
         """Answer truthfully about this subject."""

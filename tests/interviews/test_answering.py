@@ -5,7 +5,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from retrieval.interviews.answers import statements
+from retrieval.interviews.answers import testimony
 from retrieval.interviews.erasure import erase_witness
 from retrieval.interviews.transcript import transcript
 from semface_core.attributes import FACIAL_KEYS
@@ -21,7 +21,7 @@ def press_answer(witness, page, value, **extra):
 
 def test_the_form_asks_about_ten_faces_on_twenty_attributes(witness):
     interview = witness.recall("person-00", 250).seal()
-    asked = statements(interview)
+    asked = testimony(interview).comparisons
     assert len(asked) == len({(key, subject) for key, subject, _sign in asked}) == 200
     assert {key for key, _subject, _sign in asked} == set(FACIAL_KEYS)
     assert len({subject for _key, subject, _sign in asked}) == 10
@@ -31,7 +31,7 @@ def test_the_short_interview_ends_by_itself_and_drops_what_was_not_seen(gallery,
     witness = respondent(gallery, investigator).describe()
     unseen = witness.ask()
     witness.answer(unseen, "skip")
-    asked = statements(witness.recall("person-00", 200).seal())
+    asked = testimony(witness.recall("person-00", 200).seal()).comparisons
     assert 10 < len(asked) <= MOST_QUESTIONS
     assert witness.interview.showings.filter(attribute=unseen["attribute"]).count() == 1
 
@@ -68,7 +68,7 @@ def test_a_correction_is_appended_and_the_later_answer_stands(witness):
 
     interview = witness.seal()
     assert list(interview.answers.values_list("value", "is_correction")) == [("more", False), ("less", True)]
-    assert [sign for _key, _subject, sign in statements(interview)] == [-1]
+    assert [sign for _key, _subject, sign in testimony(interview).comparisons] == [-1]
 
 
 def test_a_skip_sets_earlier_answers_aside_until_it_is_taken_back(witness):
@@ -109,7 +109,7 @@ def test_the_practice_question_repeats_until_its_direction_is_understood(newcome
     newcomer.describe()
     assert "Try again" in newcomer.press("practise", value="less").text
     assert newcomer.press("continue").context["step"] == "practice"
-    assert newcomer.press("practise", value="more").context["step"] == "ready"
+    assert newcomer.press("practise", value="more").context["step"] == "question"
     assert not newcomer.interview.answers.exists()
 
 
@@ -140,7 +140,7 @@ def test_an_erased_reference_leaves_a_visible_gap(witness, investigator, client_
     interview.faces.get(number=1).subject.delete()
     record = transcript(interview)
     assert record["faces"][0] == {"number": 1, "subject": None}
-    assert (len(record["answers"]), len(statements(interview))) == (10, 9)
+    assert (len(record["answers"]), len(testimony(interview).comparisons)) == (10, 9)
     assert "Erased" in client_of(investigator).get(interview.get_absolute_url()).text
 
 
@@ -168,6 +168,7 @@ def test_queries_do_not_grow_with_the_answers(gallery, investigator, client_of, 
         with CaptureQueriesContext(connection) as queries:
             witness.press("continue")
             witness.press("review")
+            witness.press("more")
             staff.get(witness.interview.get_absolute_url())
         counts.append(len(queries))
     assert counts[1] <= counts[0]

@@ -39,8 +39,10 @@ def test_no_face_appears_before_the_description_is_locked(gallery, investigator,
 
     assert "own words first" in witness.post("question").json()["detail"]
     assert witness.post("seal", confidence="Sure").status_code == 400
-    for step in ("continue", "practise", "revisit", "change", "review", "resume", "conclude"):
-        assert not has_face(witness.press(step, value="more", attribute="nose_width", face=1))
+    for step in ("continue", "practise", "revisit", "change", "review", "resume", "conclude", "reopen"):
+        asked = {"attribute": "nose_width", "face": 1, "question": "likeness-1"}
+        assert not has_face(witness.press(step, value="more", **asked))
+    assert witness.post("likenesses").status_code == witness.reply("sex", "man").status_code == 400
     assert not witness.interview.showings.exists()
 
     witness.press("describe", **ACCOUNT)
@@ -141,11 +143,14 @@ def test_not_sure_and_skips_give_no_ranking_and_say_why(witness, investigator, c
     assert not interview.searches.get().candidates.exists()
 
 
-def test_evidence_cannot_be_updated_by_any_code(witness):
-    interview = witness.recall("person-00", 1).seal()
+def test_evidence_cannot_be_updated_by_any_code(gallery, investigator):
+    witness = respondent(gallery, investigator).describe().answer_plainly("person-00")
+    interview = witness.pick_likenesses("person-00").recall("person-00", 1).seal()
     for rows, change in [
         (interview.answers, {"value": "unsure"}),
         (interview.showings, {"at": timezone.now()}),
+        (interview.replies, {"value": "unseen"}),
+        (interview.screens, {"faces": []}),
         (type(interview.description).objects, {"words": ""}),
         (type(interview.confidence).objects, {"words": ""}),
     ]:
@@ -176,7 +181,7 @@ def test_only_a_sealed_interview_is_ranked(witness, investigator, client_of):
         staff.post(reverse("interviews:abandon", args=[interview.pk]), {"reason": "Unwell"})
     interview.refresh_from_db()
     with pytest.raises(InterviewError):
-        answers.statements(interview)
+        answers.testimony(interview)
     assert (interview.state, interview.answers.count(), Search.objects.count()) == ("abandoned", 2, 0)
 
 

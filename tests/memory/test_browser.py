@@ -22,15 +22,9 @@ def test_a_visitor_is_the_witness_and_stays_signed_in(open_page, gallery, admini
     pages.press(page, "Go to the interview")
     page.get_by_role("heading", name="Before you begin").wait_for()
     pages.describe(page)
-    pages.practise(page)
     trial = Trial.objects.get()
-
-    def truthfully(attribute, face):
-        reference = trial.interview.faces.get(number=face).subject
-        gap = true_attributes(trial.target.name) - true_attributes(reference.name)
-        return "more" if gap[COLUMN[attribute]] > 0 else "less"
-
-    pages.answer(page, truthfully, 10)
+    pages.reach_the_comparisons(page, trial.target.name)
+    pages.recall(page, trial.target.name, 4)
     pages.press(page, "Finish early")
     pages.seal(page)
     page.get_by_role("link", name="Continue").click()
