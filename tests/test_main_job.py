@@ -1,6 +1,5 @@
 """The whole product in one browser session: upload, label, retrain, interview, rank."""
 
-import itertools
 import subprocess
 import sys
 
@@ -9,14 +8,11 @@ from playwright.sync_api import expect
 
 from labelling.crowd.models import Comparison
 from records.gallery.models import Gallery
-from retrieval.interviews.models import Interview
-from semface_core.attributes import COLUMN
 from tests import support
 from tests.browser import PHONE, assert_accessible
 from tests.crowd.test_browser import READY, pass_tutorial
 from tests.interviews import pages
 from tests.interviews.pages import press
-from tests.interviews.support import true_attributes
 
 ANSWERS = 8
 

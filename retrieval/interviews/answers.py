@@ -80,7 +80,7 @@ class CurrentAnswers:
 
 
 def why_unread(words: str) -> str:
-    """Why a witness's words cannot be searched, if so. They are kept, and the rest is searched without them."""
+    """Why a witness's words cannot be searched, if so. They are kept, and the rest is searched."""
     try:
         read(words)
     except RefusedInputError as refusal:
@@ -104,3 +104,7 @@ def testimony(interview: Interview) -> Testimony:
             _("The witness of %(interview)s has been erased or restricted.") % {"interview": interview}
         )
     return CurrentAnswers.of(interview).testimony(interview)
+
+
+def statements(interview: Interview) -> list[Comparison]:
+    return list(testimony(interview).comparisons)

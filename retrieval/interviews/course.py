@@ -37,7 +37,9 @@ def course(transcript: dict[str, Any]) -> list[Event]:
         name, face = _name(entry), entry.get("face")
         is_repeat = (name, face) in answered and (face is not None or "question" in entry)
         answered.add((name, face))
-        events.append(Event(_time(entry), name, str(face or ""), _words(entry), True, _note(entry, is_repeat)))
+        events.append(
+            Event(_time(entry), name, str(face or ""), _words(entry), True, _note(entry, is_repeat))
+        )
     return sorted(events, key=lambda event: event.at)
 
 
@@ -51,7 +53,9 @@ def _time(entry: Entry) -> datetime:
 
 
 def _name(entry: Entry) -> str:
-    return replies.name_of(entry["question"]) if "question" in entry else str(WORDING[entry["attribute"]].name)
+    return (
+        replies.name_of(entry["question"]) if "question" in entry else str(WORDING[entry["attribute"]].name)
+    )
 
 
 def _words(entry: Entry) -> str:

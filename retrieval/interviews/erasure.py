@@ -3,7 +3,16 @@
 from django.db import transaction
 from django.utils import timezone
 
-from retrieval.interviews.models import Answer, Confidence, Description, Interview, LikenessScreen, Reply, Showing, Witness
+from retrieval.interviews.models import (
+    Answer,
+    Confidence,
+    Description,
+    Interview,
+    LikenessScreen,
+    Reply,
+    Showing,
+    Witness,
+)
 
 
 @transaction.atomic

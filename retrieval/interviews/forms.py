@@ -14,7 +14,10 @@ from retrieval.interviews.models import TEXT_LENGTH, Interview, Witness, not_in_
 from retrieval.interviews.ranking import companions
 
 FORM_CHOICES = [
-    (Interview.Form.SHORT, _("Short interview: own words, plain questions, likenesses and a few comparisons")),
+    (
+        Interview.Form.SHORT,
+        _("Short interview: own words, plain questions, likenesses and a few comparisons"),
+    ),
     (Interview.Form.TEN_FACES, _("Ten-face form: own words, then the same ten faces on every feature")),
 ]
 

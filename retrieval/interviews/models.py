@@ -168,7 +168,9 @@ class Description(models.Model):
     interview = models.OneToOneField(Interview, models.CASCADE, primary_key=True, related_name="description")
     words = models.TextField(_("What did the person look like?"), max_length=TEXT_LENGTH)
     seen_when = models.CharField(_("When did you see them?"), max_length=200)
-    seen_on = models.DateField(_("The date, if you know it"), null=True, blank=True, validators=[not_in_future])
+    seen_on = models.DateField(
+        _("The date, if you know it"), null=True, blank=True, validators=[not_in_future]
+    )
     duration = models.CharField(_("For how long could you see their face?"), max_length=10, choices=Duration)
     distance = models.CharField(_("How close did they come?"), max_length=10, choices=Distance)
     lighting = models.CharField(_("What was the light like?"), max_length=10, choices=Lighting)

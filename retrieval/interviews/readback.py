@@ -37,10 +37,16 @@ def _replies(answers: CurrentAnswers) -> list[Line]:
         value = answers.replies[question]
         if question in replies.SCREEN_OF and value:
             # A witness does not know the faces by number.
-            return ngettext("%(count)s face picked", "%(count)s faces picked", len(value)) % {"count": len(value)}
+            return ngettext("%(count)s face picked", "%(count)s faces picked", len(value)) % {
+                "count": len(value)
+            }
         return replies.in_words(question, value)
 
-    asked = [*(question.key for question in plain.to_ask(answers.replies)), *replies.SCREEN_OF, replies.FEATURES]
+    asked = [
+        *(question.key for question in plain.to_ask(answers.replies)),
+        *replies.SCREEN_OF,
+        replies.FEATURES,
+    ]
     return [Line(replies.name_of(key), in_words(key), key) for key in asked if key in answers.replies]
 
 
@@ -50,7 +56,9 @@ def _comparisons(interview: Interview, answers: CurrentAnswers) -> list[Line]:
     said |= {at[0]: _("Answered") for at, value in answers.values.items() if value != Answer.Value.UNSURE}
     said |= dict.fromkeys(answers.skipped, _("Skipped"))
     if comparisons := answers.comparisons(subjects_by_face(interview)):
-        found = Ranker.current(interview.gallery).weigher.memory(Testimony(descriptors=plain.descriptors(answers.replies), comparisons=comparisons))
+        found = Ranker.current(interview.gallery).weigher.memory(
+            Testimony(descriptors=plain.descriptors(answers.replies), comparisons=comparisons)
+        )
         estimates = zip(KEYS, found.estimate().mean[0], found.described, strict=True)
         compared = {key for key, _face, answer in comparisons if answer != UNSURE}
         said |= {

@@ -9,7 +9,8 @@
 
 from typing import Any
 
-from django.utils.translation import gettext, gettext_lazy as _
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 
 from retrieval.interviews.errors import InterviewError
 from retrieval.interviews.models import Interview
@@ -42,7 +43,9 @@ def checked(interview: Interview, question: str, value: Any) -> Any:
         if (screen := interview.screens.filter(number=SCREEN_OF[question]).first()) is None:
             raise InterviewError(_("That question has not been asked."))
         if not _is_choice_from(screen.faces, value) or len(value) > MOST_PICKS:
-            raise InterviewError(_("Choose at most %(most)s of the faces on the screen.") % {"most": MOST_PICKS})
+            raise InterviewError(
+                _("Choose at most %(most)s of the faces on the screen.") % {"most": MOST_PICKS}
+            )
         return value
     if question == FEATURES:
         if _is_choice_from(list(FEATURE_NAMES), value):

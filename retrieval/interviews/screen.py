@@ -26,7 +26,15 @@ from retrieval.interviews.errors import InterviewError
 from retrieval.interviews.instructions import INSTRUCTIONS
 from retrieval.interviews.models import Answer, Interview
 from retrieval.interviews.readback import read_back
-from retrieval.interviews.witness_forms import AnswerForm, ConfidenceForm, DescriptionForm, QuestionForm, ReplyForm, ReplyQuestionForm, SentForm
+from retrieval.interviews.witness_forms import (
+    AnswerForm,
+    ConfidenceForm,
+    DescriptionForm,
+    QuestionForm,
+    ReplyForm,
+    ReplyQuestionForm,
+    SentForm,
+)
 
 USUAL_QUESTIONS = 22
 
@@ -211,7 +219,9 @@ class Screen:
             most = {"most_picks": replies.MOST_PICKS, "most_screens": len(replies.PICKS_ON)}
             return self.show("likenesses", screen=screen, **most, **context)
         if question == replies.FEATURES:
-            return self.show("features", words=replies.FEATURES_WORDS, features=replies.FEATURE_NAMES, **context)
+            return self.show(
+                "features", words=replies.FEATURES_WORDS, features=replies.FEATURE_NAMES, **context
+            )
         return self.show(
             "plain",
             question=plain.PLAIN[question],

@@ -6,7 +6,15 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from retrieval.interviews.instructions import INSTRUCTIONS
-from retrieval.interviews.models import Answer, Description, Interview, LikenessScreen, ReferenceFace, Reply, Showing
+from retrieval.interviews.models import (
+    Answer,
+    Description,
+    Interview,
+    LikenessScreen,
+    ReferenceFace,
+    Reply,
+    Showing,
+)
 from semface_core.attributes import KEYS
 
 

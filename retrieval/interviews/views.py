@@ -35,7 +35,9 @@ def new_interview(request: HttpRequest) -> HttpResponse:
     form, context = _about_a_witness(request, PlanForm)
     if form.is_valid():
         with refusals_shown_on(form):
-            return redirect(planning.plan_interview(**form.cleaned_data, case=context["case"], by=staff(request)))
+            return redirect(
+                planning.plan_interview(**form.cleaned_data, case=context["case"], by=staff(request))
+            )
     return render(request, "interviews/new.html", context)
 
 

@@ -110,7 +110,9 @@ class WitnessAnswerSerializer(AsOfSerializer, EarlierQuestionSerializer):
 
 
 class ReadBackSerializer(serializers.Serializer):
-    attribute = serializers.ChoiceField(KEYS, allow_null=True, help_text="Where the line sums up comparisons.")
+    attribute = serializers.ChoiceField(
+        KEYS, allow_null=True, help_text="Where the line sums up comparisons."
+    )
     question = serializers.CharField(allow_null=True, help_text="Where it gives a reply.")
     name = serializers.CharField()
     words = serializers.CharField()
@@ -182,9 +184,14 @@ class AskLikenesses(WitnessView):
     def post(self, request: Request, key: str) -> Response:
         """The next screen of faces to pick from, which is recorded as shown. 204 when there is none."""
         interview = interview_behind(key)
-        answers, again = CurrentAnswers.of(interview), validated(AskLikenessesSerializer, request).get("again")
+        answers, again = (
+            CurrentAnswers.of(interview),
+            validated(AskLikenessesSerializer, request).get("again"),
+        )
         screen = (
-            likenesses.ask_again(interview, answers, again) if again else likenesses.ask_next(interview, answers)
+            likenesses.ask_again(interview, answers, again)
+            if again
+            else likenesses.ask_next(interview, answers)
         )
         if screen is None:
             return Response(status=status.HTTP_204_NO_CONTENT)

@@ -50,7 +50,9 @@ def plain_answers(attributes):
 
 def most_alike(interview, faces, name):
     names = dict(interview.faces.values_list("number", "subject__name"))
-    return sorted(faces, key=lambda face: np.square(true_attributes(names[face]) - true_attributes(name)).sum())[:2]
+    return sorted(
+        faces, key=lambda face: np.square(true_attributes(names[face]) - true_attributes(name)).sum()
+    )[:2]
 
 
 def well_rated_gallery(name, **details):
@@ -96,7 +98,9 @@ class Respondent:
         return self
 
     def reply(self, question, value, **extra):
-        return self.post("replies", **{"key": str(uuid.uuid4()), "question": question, "value": value} | extra)
+        return self.post(
+            "replies", **{"key": str(uuid.uuid4()), "question": question, "value": value} | extra
+        )
 
     def answer_plainly(self, name):
         """Step 2, truthfully about this subject."""

@@ -5,7 +5,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from retrieval.interviews.answers import testimony
+from retrieval.interviews import answers
 from retrieval.interviews.erasure import erase_witness
 from retrieval.interviews.transcript import transcript
 from semface_core.attributes import FACIAL_KEYS
@@ -21,7 +21,7 @@ def press_answer(witness, page, value, **extra):
 
 def test_the_form_asks_about_ten_faces_on_twenty_attributes(witness):
     interview = witness.recall("person-00", 250).seal()
-    asked = testimony(interview).comparisons
+    asked = answers.testimony(interview).comparisons
     assert len(asked) == len({(key, subject) for key, subject, _sign in asked}) == 200
     assert {key for key, _subject, _sign in asked} == set(FACIAL_KEYS)
     assert len({subject for _key, subject, _sign in asked}) == 10
@@ -31,7 +31,7 @@ def test_the_short_interview_ends_by_itself_and_drops_what_was_not_seen(gallery,
     witness = respondent(gallery, investigator).describe()
     unseen = witness.ask()
     witness.answer(unseen, "skip")
-    asked = testimony(witness.recall("person-00", 200).seal()).comparisons
+    asked = answers.testimony(witness.recall("person-00", 200).seal()).comparisons
     assert 10 < len(asked) <= MOST_QUESTIONS
     assert witness.interview.showings.filter(attribute=unseen["attribute"]).count() == 1
 
@@ -68,7 +68,7 @@ def test_a_correction_is_appended_and_the_later_answer_stands(witness):
 
     interview = witness.seal()
     assert list(interview.answers.values_list("value", "is_correction")) == [("more", False), ("less", True)]
-    assert [sign for _key, _subject, sign in testimony(interview).comparisons] == [-1]
+    assert [sign for _key, _subject, sign in answers.testimony(interview).comparisons] == [-1]
 
 
 def test_a_skip_sets_earlier_answers_aside_until_it_is_taken_back(witness):
@@ -140,7 +140,7 @@ def test_an_erased_reference_leaves_a_visible_gap(witness, investigator, client_
     interview.faces.get(number=1).subject.delete()
     record = transcript(interview)
     assert record["faces"][0] == {"number": 1, "subject": None}
-    assert (len(record["answers"]), len(testimony(interview).comparisons)) == (10, 9)
+    assert (len(record["answers"]), len(answers.testimony(interview).comparisons)) == (10, 9)
     assert "Erased" in client_of(investigator).get(interview.get_absolute_url()).text
 
 

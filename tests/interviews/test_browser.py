@@ -33,7 +33,9 @@ def assert_every_answer_shows(page):
         assert box["y"] + box["height"] <= page.viewport_size["height"], answer.inner_text()
 
 
-def test_from_a_statement_through_four_steps_to_a_grid_on_a_phone_by_keyboard(open_page, gallery, investigator):
+def test_from_a_statement_through_four_steps_to_a_grid_on_a_phone_by_keyboard(
+    open_page, gallery, investigator
+):
     name = "person-00"
     page = open_page(investigator, SHORT_PHONE)
     keys = page.keyboard

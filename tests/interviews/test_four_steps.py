@@ -3,8 +3,7 @@ import uuid
 import pytest
 
 from records.gallery.models import Subject
-from retrieval.interviews import plain, ranking
-from retrieval.interviews.answers import testimony
+from retrieval.interviews import answers, plain, ranking
 from retrieval.interviews.course import course
 from retrieval.interviews.erasure import erase_witness
 from retrieval.interviews.models import Interview
@@ -36,8 +35,11 @@ def test_all_four_steps_reach_the_search_and_it_replays(described, investigator)
     interview = described.pick_likenesses("person-01").recall("person-01", 80).seal()
     search = ranking.rank([interview], by=investigator)
     (given,) = search.probe["witnesses"]
-    assert given["statement"]["claims"] and given["screens"][0]["picked"] and given["answers"]
-    assert (given["descriptors"]["marks"], "masculinity" in given["descriptors"]) == ("A scar on the chin", True)
+    assert all([given["statement"]["claims"], given["screens"][0]["picked"], given["answers"]])
+    assert (given["descriptors"]["marks"], "masculinity" in given["descriptors"]) == (
+        "A scar on the chin",
+        True,
+    )
     assert search.candidates.get(subject__name="person-01").rank == 1
     assert replay(search).same
 
@@ -46,7 +48,7 @@ def test_what_was_not_seen_is_neither_searched_nor_compared(described):
     for question, value in {"sex": "woman", "age": "30s", "glasses": "none", "skin": "unseen"}.items():
         described.reply(question, value)
     described.reply("features", ["nose"])
-    given = testimony(described.recall("person-00", 80).seal())
+    given = answers.testimony(described.recall("person-00", 80).seal())
     assert given.descriptors == {"masculinity": 1.5, "age": 3, "spectacles": 1}
     asked = {attribute for attribute, _face, _answer in given.comparisons}
     assert asked & {"nose_width", "nose_length"}
@@ -57,7 +59,7 @@ def test_an_answer_that_a_correction_makes_moot_is_not_searched(described):
     for question, value in [("sex", "man"), ("beard", "moustache"), ("sex", "woman")]:
         described.reply(question, value)
     assert "beard" not in [each["question"] for each in described.get("plain_questions").json()]
-    assert testimony(described.seal()).descriptors == {"masculinity": 1.5}
+    assert answers.testimony(described.seal()).descriptors == {"masculinity": 1.5}
 
 
 @pytest.mark.parametrize(
@@ -99,14 +101,14 @@ def test_none_of_these_is_an_answer_and_an_empty_choice_is_not(described):
     refused = press_reply(described, "likeness-1")
     assert (refused.context["step"], "Choose at least one" in refused.text) == ("likenesses", True)
     assert press_reply(described, "likeness-1", value="none").context["step"] == "features"
-    assert [screen.picked for screen in testimony(described.seal()).screens] == [()]
+    assert [screen.picked for screen in answers.testimony(described.seal()).screens] == [()]
 
 
 def test_picks_of_erased_faces_do_not_become_none_of_these(described):
     described.post("likenesses")
     described.reply("likeness-1", [1])
     described.interview.faces.get(number=1).subject.delete()
-    assert testimony(described.seal()).screens == []
+    assert answers.testimony(described.seal()).screens == []
 
 
 def test_back_leads_through_the_steps_and_shows_what_stands(described):
@@ -122,7 +124,9 @@ def test_back_leads_through_the_steps_and_shows_what_stands(described):
 def test_words_that_cannot_be_read_are_kept_and_the_rest_is_searched(gallery, investigator, client_of):
     witness = respondent(gallery, investigator)
     witness.post("begin")
-    witness.post("description", **ACCOUNT | {"words": "Er war ein großer Mann mit einem Bart und einer Brille."})
+    witness.post(
+        "description", **ACCOUNT | {"words": "Er war ein großer Mann mit einem Bart und einer Brille."}
+    )
     interview = witness.answer_plainly("person-00").seal()
     assert ranking.rank([interview], by=investigator).outcome == "ranked"
     assert "German" in client_of(investigator).get(interview.get_absolute_url()).text
@@ -168,14 +172,14 @@ def test_an_answer_held_on_another_device_does_not_replace_a_later_one(witness, 
     assert "on another device" in witness.press("answer", key=uuid.uuid4(), value=held, **at).text
     assert notes(witness) == ["", "Not used: held up on another device"]
     assert "changed on another device" in witness.press("seal", words="Sure", as_of=at["as_of"]).text
-    assert [answer for _key, _face, answer in testimony(witness.seal()).comparisons] == [1]
+    assert [answer for _key, _face, answer in answers.testimony(witness.seal()).comparisons] == [1]
 
 
 def test_a_plain_answer_held_on_another_device_does_not_either(described):
     as_of = described.get("plain_questions").json()[0]["as_of"]
     described.reply("sex", "woman")
     described.reply("sex", "man", as_of=as_of)
-    assert testimony(described.seal()).descriptors == {"masculinity": 1.5}
+    assert answers.testimony(described.seal()).descriptors == {"masculinity": 1.5}
 
 
 def test_the_same_answer_again_is_recorded_as_confirmed(witness):
@@ -206,4 +210,6 @@ def test_a_witness_whose_gallery_was_purged_is_told_and_cannot_seal(gallery, inv
     for step in ("continue", "review", "conclude", "seal"):
         assert witness.press(step, words="Sure").context["step"] == "interrupted"
     assert witness.post("question").status_code == witness.post("seal", confidence="Sure").status_code == 400
-    assert "Abandon the interview, and" in client_of(investigator).get(witness.interview.get_absolute_url()).text
+    assert (
+        "Abandon the interview, and" in client_of(investigator).get(witness.interview.get_absolute_url()).text
+    )

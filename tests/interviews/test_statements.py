@@ -25,7 +25,9 @@ def case(casework_gallery, investigator, colleague):
 
 
 def enter(client, gallery, **changes):
-    return client.post(reverse("api:statements"), STATEMENT | {"gallery": gallery.pk} | changes, "application/json")
+    return client.post(
+        reverse("api:statements"), STATEMENT | {"gallery": gallery.pk} | changes, "application/json"
+    )
 
 
 def test_a_statement_is_searched_at_once_and_keeps_its_source_and_date(gallery, investigator, client_of):
@@ -35,7 +37,7 @@ def test_a_statement_is_searched_at_once_and_keeps_its_source_and_date(gallery, 
     assert (response.url, search.outcome, replay(search).same) == (search.get_absolute_url(), "ranked", True)
     assert search.probe["witnesses"][0]["seen_on"] == "2024-03-02"
     page = staff.get(search.source_url).text
-    assert "Written statement" in page and "Exhibit 12" in page and "2 Mar" in page
+    assert all(words in page for words in ("Written statement", "Exhibit 12", "2 Mar"))
     assert AuditEvent.objects.filter(action="interview.statement_entered").exists()
     erase_witness(Interview.objects.get().witness)
     assert not Description.objects.exists()
@@ -44,7 +46,10 @@ def test_a_statement_is_searched_at_once_and_keeps_its_source_and_date(gallery, 
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"words": "Il était grand, avec une barbe et des lunettes, et il avait les cheveux gris."}, "French"),
+        (
+            {"words": "Il était grand, avec une barbe et des lunettes, et il avait les cheveux gris."},
+            "French",
+        ),
         ({"given_on": "2999-01-01"}, "future"),
         ({"seen_on": "2024-03-03"}, "before the person was seen"),
         ({"source": ""}, "blank"),
@@ -55,7 +60,9 @@ def test_a_statement_that_cannot_be_searched_is_not_stored(gallery, investigator
     assert not Interview.objects.exists()
 
 
-def test_casework_needs_an_authorised_case_of_one_s_own(casework_gallery, case, investigator, outsider, client_of):
+def test_casework_needs_an_authorised_case_of_one_s_own(
+    casework_gallery, case, investigator, outsider, client_of
+):
     early = cases.open_case(reference="Early", purpose="Theft", by=investigator)
     staff = client_of(investigator)
     assert "Choose a case" in enter(staff, casework_gallery).text

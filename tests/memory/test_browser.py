@@ -2,10 +2,8 @@ import pytest
 
 from records.gallery.models import Gallery
 from retrieval.memory.models import Trial
-from semface_core.attributes import COLUMN
 from tests.browser import assert_accessible
 from tests.interviews import pages
-from tests.interviews.support import true_attributes
 
 pytestmark = pytest.mark.browser
 
