@@ -17,6 +17,7 @@ from records.accounts.models import AuditEvent, User
 from records.cases.api import AuthorisationSerializer, CaseAssignmentSerializer, CaseSerializer
 from records.cases.models import Case
 from records.gallery.models import Gallery, Photo, Subject
+from retrieval.interviews.course import faces_shown
 from retrieval.interviews.models import Interview
 from retrieval.interviews.transcript import transcript
 from retrieval.reviews.reviews import Seen, with_reviews
@@ -103,7 +104,7 @@ class Contents:
     def _interview(self, interview: Interview) -> Data:
         data = transcript(interview)
         portraits = _portraits([face["subject"] for face in data["faces"] if face["subject"]])
-        shown = {showing["face"] for showing in data["showings"]}
+        shown = faces_shown(data)
         for face in data["faces"]:
             path = f"pictures/interview-{interview.pk}-face-{face['number']}.jpg"
             stored = portraits.get(face["subject"]) if face["number"] in shown else None

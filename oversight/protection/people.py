@@ -26,14 +26,10 @@ from records.cases.models import Case
 from records.gallery.duplicates import open_flags
 from records.gallery.galleries import clean_name
 from records.gallery.models import Gallery, Subject
-from retrieval.interviews.erasure import erase_witness
+from retrieval.interviews.erasure import RECORDS, erase_witness
 from retrieval.interviews.models import (
-    Answer,
-    Confidence,
-    Description,
     Interview,
     ReferenceFace,
-    Showing,
     Witness,
 )
 from retrieval.memory.models import Trial
@@ -294,7 +290,7 @@ class WitnessPerson(Person):
         return with_dependants(self.own_row, self.row.interviews.all())
 
     def doomed(self) -> list[Rows]:
-        said = [model.objects.filter(interview__witness=self.row) for model in WITNESS_RECORDS]
+        said = [model.objects.filter(interview__witness=self.row) for model in RECORDS.values()]
         derived = Lookup.objects.filter(interview__witness=self.row), Trial.objects.filter(witness=self.row)
         return with_dependants(*said, self._searches(), *derived)
 
@@ -316,7 +312,6 @@ class WitnessPerson(Person):
             rows.delete()
 
 
-WITNESS_RECORDS: tuple[Any, ...] = (Description, Answer, Showing, Confidence)
 PEOPLE: dict[str, type[Person]] = {each.kind: each for each in (SubjectPerson, WorkerPerson, WitnessPerson)}
 
 

@@ -1,5 +1,7 @@
 """Erasing a witness."""
 
+from typing import Any
+
 from django.db import transaction
 from django.utils import timezone
 
@@ -14,6 +16,16 @@ from retrieval.interviews.models import (
     Witness,
 )
 
+RECORDS: dict[str, Any] = {
+    "descriptions": Description,
+    "plain_answers_and_picks": Reply,
+    "answers": Answer,
+    "faces_shown": Showing,
+    "screens_shown": LikenessScreen,
+    "confidence_statements": Confidence,
+}
+"""All that an interview holds of its witness."""
+
 
 @transaction.atomic
 def erase_witness(witness: Witness) -> dict[str, int]:
@@ -24,15 +36,7 @@ def erase_witness(witness: Witness) -> dict[str, int]:
     interviews.update(repeat_reason="", abandon_reason="", link_digest=None, link_expires_at=None)
     interviews.unfinished().update(state=Interview.State.ABANDONED, ended_at=now)
     counts = {
-        name: rows.filter(interview__witness=witness).delete()[0]
-        for name, rows in [
-            ("descriptions", Description.objects.all()),
-            ("answers", Answer.objects.all()),
-            ("plain_answers_and_picks", Reply.objects.all()),
-            ("faces_shown", Showing.objects.all()),
-            ("screens_shown", LikenessScreen.objects.all()),
-            ("confidence_statements", Confidence.objects.all()),
-        ]
+        name: model.objects.filter(interview__witness=witness).delete()[0] for name, model in RECORDS.items()
     }
     witness.erased_at = witness.erased_at or now
     witness.save(update_fields=["erased_at"])

@@ -38,6 +38,8 @@ ACCOUNTED_FOR = {
     "gallery.Enrolment.subject_name": "found by name, in subjects.uploads_of",
     "gallery.Upload.file": "found by name, in subjects.uploads_of",
     "interviews.Interview.attributes": "settings",
+    "interviews.LikenessScreen.faces": "numbers of ReferenceFace rows",
+    "interviews.Reply.value": "a witness's, and erased with them",
     "interviews.ReferenceFace.subject": "emptied, so that the interview shows the gap",
     "jobs.Job.params": "ids",
     "jobs.WorkerSighting.queues": "settings",

@@ -5,11 +5,10 @@ from typing import Any
 
 from django import template
 from django.utils.safestring import SafeString, mark_safe
-from django.utils.translation import gettext as _
 
 from aggregation.models import Lookup
-from foundation.ui.wording import WORDING
-from retrieval.interviews.models import Answer, Description, Interview
+from retrieval.interviews.course import course
+from retrieval.interviews.models import Description, Interview
 from retrieval.reviews.models import Verdict
 from retrieval.searches.models import Search
 
@@ -50,26 +49,11 @@ def in_words(description: dict[str, str]) -> list[tuple[str, str]]:
     return [
         (field.verbose_name, dict(field.choices or ()).get(description[field.name], description[field.name]))
         for field in fields
-        if field.name != "locked_at"
+        if field.name != "locked_at" and (description[field.name] or field.name == "remarks")
     ]
 
 
-@register.filter
-def course(interview: dict[str, Any]) -> list[dict[str, Any]]:
-    """Faces shown and answers given, in order of time."""
-    entries = [*interview["showings"], *interview["answers"]]
-    return [
-        entry | {"feature": WORDING[entry["attribute"]].name, "words": _happening(entry)}
-        for entry in sorted(entries, key=lambda entry: datetime.fromisoformat(entry["at"]))
-    ]
-
-
-def _happening(entry: dict[str, Any]) -> str:
-    if "value" not in entry:
-        return _("Face shown")
-    if entry["value"] in (Answer.Value.LESS, Answer.Value.MORE):
-        return getattr(WORDING[entry["attribute"]], entry["value"])
-    return str(Answer.Value(entry["value"]).label)
+register.filter(course)
 
 
 @register.filter

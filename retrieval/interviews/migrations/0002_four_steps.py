@@ -2,8 +2,9 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import retrieval.interviews.models
 from django.db import migrations, models
+
+import retrieval.interviews.models
 
 
 class Migration(migrations.Migration):
