@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from labelling.training import snapshots
 from labelling.training.models import Method
 from records.accounts.models import User
-from retrieval.interviews.answers import testimony
+from retrieval.interviews.answers import CurrentAnswers, subjects_by_face
 from retrieval.interviews.models import Interview
 from retrieval.memory.models import MemoryStudy
 from retrieval.searches.noise import adopt_noise, adopted, default_noise
@@ -15,7 +15,7 @@ from retrieval.searches.ranker import Ranker
 from semface_core.attributes import KEYS
 from semface_core.errors import SemFaceError
 from semface_core.search import calibration
-from semface_core.search.testimony import as_probe
+from semface_core.search.testimony import Testimony, as_probe
 
 FEWEST_WITNESSES = 10
 
@@ -34,7 +34,7 @@ def estimate(study: MemoryStudy) -> dict[str, AttributeNoise]:
     sealed = study.trials.usable().filter(interview__state=Interview.State.SEALED)
     trials = [
         calibration.Trial(
-            *as_probe(testimony(trial.interview), ranker.index.faces), ranker.ratings.of([trial.target_id])
+            *as_probe(_compared(trial.interview), ranker.index.faces), ranker.ratings.of([trial.target_id])
         )
         for trial in sealed.select_related("interview__witness").iterator()
         if trial.interview
@@ -56,6 +56,10 @@ def estimate(study: MemoryStudy) -> dict[str, AttributeNoise]:
         for column, key in enumerate(KEYS)
         if found.trials[column] >= FEWEST_WITNESSES
     }
+
+
+def _compared(interview: Interview) -> Testimony:
+    return Testimony(comparisons=CurrentAnswers.of(interview).comparisons(subjects_by_face(interview)))
 
 
 def adopt(study: MemoryStudy, *, by: User) -> None:

@@ -116,7 +116,7 @@ def test_a_bundle_holds_the_whole_record(casework_gallery, case, investigator, c
         assert audit.digest_of(AuditEvent(at=at, **quoted), previous=previous) == quoted["digest"]
 
     report = files["report.html"].decode()
-    expected = [ACCOUNT["words"], "She &lt;felt&gt; unwell.", "Corrected to", "Too little information"]
+    expected = [ACCOUNT["words"], "She &lt;felt&gt; unwell.", "Correction", "Too little information"]
     for words in (*expected, "No one close", "A fingerprint on the till.", "Order 17", "Fairly sure."):
         assert words in report
     assert "identified" not in report
