@@ -132,6 +132,21 @@ class Merge(APIView):
         return Response(VideoPersonSerializer(merged).data)
 
 
+class LikelyMerges(APIView):
+    @extend_schema(responses=MergePeopleSerializer(many=True))
+    def get(self, request: Request, video_id: int) -> Response:
+        """Pairs of people who may be one person, the most alike first."""
+        pairs = people.likely_merges(get_video(request, video_id))
+        return Response([{"people": [person.number for person in pair]} for pair in pairs])
+
+    @extend_schema(request=MergePeopleSerializer, responses={204: None})
+    def post(self, request: Request, video_id: int) -> Response:
+        """Say that these are different people, so that their merge is no longer suggested."""
+        video = get_video(request, video_id)
+        people.keep_apart(video, validated(MergePeopleSerializer, request)["people"], by=staff(request))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
 class EditFrames(APIView):
     edit = ""
 

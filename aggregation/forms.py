@@ -75,8 +75,6 @@ class _SearchForm(forms.Form):
         super().__init__(*args, **options)
         self.fields[self.source].queryset = choices  # type: ignore[attr-defined]
         self.has_choices = choices.exists()
-        if not video.case:
-            del self.fields["reason"]
 
 
 class LookupForm(_SearchForm):
@@ -90,12 +88,19 @@ class LookupForm(_SearchForm):
             (Lookup.Kind.SIGNATURE, _("Only how they look, as a witness would describe them (much weaker)")),
         ],
     )
+    nearest = forms.BooleanField(
+        label=_("List the nearest faces, even if they are not close"),
+        help_text=_("Most of them will be strangers, so it needs a reason."),
+        required=False,
+    )
     source = "gallery"
-    field_order = ["gallery", "kind", "method", "reason"]
+    field_order = ["gallery", "kind", "nearest", "reason", "method"]
 
     def __init__(self, video: Video, user: User, *args: Any, **options: Any) -> None:
         super().__init__(video, lookups.galleries_for(video, user), *args, **options)
-        self.fields["method"].label = _("Method, for a signature")
+        self.fields["method"].label = _("Method, for a look-up by appearance")
+        if not video.case:
+            self.fields["reason"].help_text = ""
 
 
 class DescriptionForm(_SearchForm):
@@ -105,3 +110,5 @@ class DescriptionForm(_SearchForm):
 
     def __init__(self, video: Video, user: User, *args: Any, **options: Any) -> None:
         super().__init__(video, lookups.interviews_for(video, user), *args, **options)
+        if not video.case:
+            del self.fields["reason"]

@@ -21,6 +21,7 @@ from records.gallery.models import Gallery
 from retrieval.interviews.access import visible_interviews
 from retrieval.interviews.answers import statements
 from retrieval.interviews.models import Interview
+from retrieval.searches.identity import NEAREST_NEEDS_A_REASON
 from semface_core.errors import RefusedInputError
 
 
@@ -37,13 +38,25 @@ def interviews_for(video: Video, user: User) -> QuerySet[Interview]:
 
 @transaction.atomic
 def look_up(
-    person: Person, *, gallery: Gallery, kind: str, method: str = Method.BAYES, reason: str = "", by: User
+    person: Person,
+    *,
+    gallery: Gallery,
+    kind: str,
+    method: str = Method.BAYES,
+    nearest: bool = False,
+    reason: str = "",
+    by: User,
 ) -> Lookup:
+    nearest = nearest and kind == Lookup.Kind.IDENTITY
+    if nearest and not reason.strip():
+        raise RefusedInputError(NEAREST_NEEDS_A_REASON)
     person = lock_person(person, by)
     faces = pooled_faces(person)
     if not faces:
         raise RefusedInputError(f"{person}: {person.get_flaw_display().lower()}.")
-    lookup = Lookup(video=person.video, person=person, gallery=gallery, kind=kind, method=method)
+    lookup = Lookup(
+        video=person.video, person=person, gallery=gallery, kind=kind, method=method, nearest=nearest
+    )
     # Splitting frames off must not turn a repeat into a first search.
     earlier = person.video.lookups.filter(gallery=gallery, kind=kind, faces__person=person)
     _start(lookup, earlier, reason, by, look_up_person)
@@ -89,6 +102,11 @@ def _start(lookup: Lookup, earlier: QuerySet[Lookup], reason: str, by: User, job
 
 
 def _recorded(lookup: Lookup) -> Lookup:
-    details = {"video": lookup.video_id, "kind": lookup.kind, "gallery": lookup.gallery_id}
+    details = {
+        "video": lookup.video_id,
+        "kind": lookup.kind,
+        "nearest": lookup.nearest,
+        "gallery": lookup.gallery_id,
+    }
     audit.record(lookup.created_by, "video.lookup_asked", lookup, case_id=lookup.video.case_id, **details)
     return lookup

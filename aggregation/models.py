@@ -138,6 +138,16 @@ class Person(models.Model):
         return not self.flaw
 
 
+class LikelyMerge(models.Model):
+    """Two people who may be one, though not surely enough to have been joined."""
+
+    person = models.ForeignKey(Person, models.CASCADE, related_name="+")
+    other = models.ForeignKey(Person, models.CASCADE, related_name="+")
+
+    class Meta:
+        ordering = ["pk"]
+
+
 class Face(models.Model):
     """The best frame of a person between `start` and `end`."""
 
@@ -177,6 +187,8 @@ class Lookup(models.Model):
     interview = models.ForeignKey(Interview, models.CASCADE, null=True, related_name="video_lookups")
     gallery = models.ForeignKey(Gallery, models.CASCADE, related_name="+")
     method = models.CharField(max_length=10, choices=Method)
+    nearest = models.BooleanField(default=False)
+    """Face recognition lists the nearest faces, close or not."""
     reason = models.TextField(blank=True)
     created_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
@@ -189,6 +201,8 @@ class Lookup(models.Model):
     search = models.OneToOneField(Search, models.CASCADE, null=True, related_name="video_lookup")
     """The ranked gallery. A ranking by description has `placings` and `parameters` instead."""
     parameters = models.JSONField(default=dict)
+    probe = models.JSONField(default=dict)
+    """The description, as `retrieval.searches.probes` stores one."""
     refusal = models.TextField(blank=True)
     """Why a description gave no ranking."""
     signature = models.JSONField(default=dict)
@@ -209,6 +223,8 @@ class Placing(models.Model):
     person = models.ForeignKey(Person, models.SET_NULL, null=True, related_name="+")
     number = models.PositiveIntegerField()
     score = models.FloatField()
+    rated = models.BinaryField(default=b"")
+    """The person's signature as it was ranked, as `semface_core.arrays`. It is purged with them."""
 
     class Meta:
         db_table = "aggregation_standing"

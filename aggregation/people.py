@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from aggregation.jobs import weigh_frames
-from aggregation.models import Face, Flaw, Person, Placing, Video
+from aggregation.models import Face, Flaw, LikelyMerge, Person, Placing, Video
 from aggregation.videos import lock_for_work
 from foundation.jobs.queue import enqueue
 from records.accounts import audit
@@ -75,12 +75,37 @@ def merge(video: Video, numbers: Collection[int], *, by: User) -> Person:
     Face.objects.filter(person__in=absorbed).update(person=kept)
     video.lookups.filter(person__in=absorbed).update(person=kept)
     Placing.objects.filter(person__in=absorbed).update(person=kept)
+    for side in ("person", "other"):
+        LikelyMerge.objects.filter(**{f"{side}__in": absorbed}).update(**{side: kept})
+    LikelyMerge.objects.filter(person=kept, other=kept).delete()
     video.people.filter(pk=kept.pk).update(is_kept=any(person.is_kept for person in chosen))
     video.people.filter(pk__in=[person.pk for person in absorbed]).delete()
     kept.refresh_from_db()
     _edited(kept, by)
     audit.record(by, "video.people_merged", video, case_id=video.case_id, people=sorted(set(numbers)))
     return kept
+
+
+def likely_merges(video: Video) -> list[tuple[Person, Person]]:
+    """The most alike first. Merges since the analysis may have repeated a pair, or shown it together."""
+    suggested = LikelyMerge.objects.filter(person__video=video).exclude(person__number=None)
+    pairs = (
+        sorted([each.person, each.other], key=lambda person: person.number or 0)
+        for each in suggested.select_related("person", "other")
+    )
+    return [
+        (first, second)
+        for first, second in dict.fromkeys(map(tuple, pairs))
+        if first_overlap(first.appearances + second.appearances) is None
+    ]
+
+
+@transaction.atomic
+def keep_apart(video: Video, numbers: Collection[int], *, by: User) -> None:
+    """Stop suggesting a merge of these people. They can still be merged."""
+    chosen = lock_for_work(video, by).people.filter(number__in=numbers)
+    if LikelyMerge.objects.filter(person__in=chosen, other__in=chosen).delete()[0]:
+        audit.record(by, "video.people_kept_apart", video, case_id=video.case_id, people=sorted(set(numbers)))
 
 
 @transaction.atomic

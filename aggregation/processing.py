@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from aggregation import people, pooling, videos
-from aggregation.models import Face, Person, Video
+from aggregation.models import Face, LikelyMerge, Person, Video
 from foundation.jobs.registry import Progress
 from foundation.jobs.runner import TryAgainError
 from semface_core import arrays
@@ -57,7 +57,11 @@ def _analyse(video: Video, original: IO[bytes], copy: IO[bytes], progress: Progr
     video.width, video.height = clip.width, clip.height
 
     as_one = video.stills and video.shows_one_person
-    kept = _join(video, drafts, group_as_one(outlines) if as_one else group(outlines, aggregator.calibration))
+    grouping = group_as_one(outlines) if as_one else group(outlines, aggregator.calibration)
+    kept = _join(video, drafts, grouping.numbers)
+    LikelyMerge.objects.bulk_create(
+        LikelyMerge(person=kept[first], other=kept[second]) for first, second in grouping.likely_merges
+    )
     for done, person in enumerate(kept):
         progress(done, len(kept), _("Weighing frames"))
         people.refresh(person)

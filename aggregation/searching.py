@@ -17,10 +17,10 @@ from labelling.training import snapshots
 from labelling.training.models import Method, Run
 from records.accounts import audit
 from records.cases.access import require_authority
-from records.gallery.vectors import identity_vectors, subject_features
+from records.gallery.vectors import subject_features
 from retrieval.interviews.answers import testimony
 from retrieval.interviews.references import References
-from retrieval.searches import probes, searches
+from retrieval.searches import identity, probes, searches
 from retrieval.searches.ranker import Ranker
 from semface_core.attributes import COLUMN, KEYS
 from semface_core.errors import SemFaceError
@@ -30,8 +30,7 @@ from semface_core.search.form import choose_form
 from semface_core.search.probe import TooLittleInformationError
 from semface_core.search.testimony import Comparison
 from semface_core.types import Signatures, SubjectFeatures
-from semface_core.video.leads import find_leads
-from semface_core.vision.packs import identity_model_id, unit
+from semface_core.video.templates import template_of
 
 
 def finish(lookup: Lookup, progress: Progress) -> None:
@@ -51,11 +50,14 @@ def _origin(lookup: Lookup) -> searches.Origin:
     if current is None:
         raise TryAgainError("The look-up was finished or deleted meanwhile.")
     person = current.person
+    label = _("%(person)s in video %(number)s")
+    if lookup.nearest:
+        label = _("%(person)s in video %(number)s: the nearest faces, close or not")
     return searches.Origin(
         lookup.gallery,
         lookup.created_by,
         source_key=f"video:{video.pk}:{person and person.number}:{lookup.kind}",
-        source_label=_("%(person)s in video %(number)s") % {"person": person, "number": video.pk},
+        source_label=label % {"person": person, "number": video.pk},
         source_url=person.get_absolute_url() if person else "",
         case=video.case,
         reason=lookup.reason,
@@ -71,6 +73,7 @@ def _save(lookup: Lookup) -> None:
             "aggregator",
             "snapshot",
             "parameters",
+            "probe",
             "refusal",
             "signature",
             "search",
@@ -79,28 +82,17 @@ def _save(lookup: Lookup) -> None:
 
 
 def _by_identity(lookup: Lookup, faces: Sequence[Face]) -> None:
-    pack, known = lookup.gallery.pack, identity_vectors(lookup.gallery)
-    if known.model != identity_model_id(pack):
-        raise TryAgainError("The gallery switched its identity models meanwhile.")
-    if not known.searchable.any():
-        raise SemFaceError(_("The gallery has no searchable faces for its identity models."))
-    aggregator = aggregator_for(pack)
-    template, weights = pooling.pool(lookup.video, faces, pack)
-    leads = find_leads(template, known.vectors, known.subject_ids, known.searchable, aggregator.calibration)
-    lookup.model, lookup.aggregator = known.model, aggregator.version
+    pack = lookup.gallery.pack
+    template, weights = template_of(list(map(pooling.located, faces)), pack)
+    try:
+        matches = identity.match(lookup.gallery, template)
+    except identity.ModelChangedError as error:
+        raise TryAgainError(str(error)) from error
+    lookup.model, lookup.aggregator = matches.parameters["model"], aggregator_for(pack).version
+    frames = [[face.time, round(float(weight), 4)] for face, weight in zip(faces, weights, strict=True)]
     with transaction.atomic():
         lookup.search = searches.store_identity_search(
-            _origin(lookup),
-            vector=unit(template),
-            subject_ids=leads.subjects.tolist(),
-            scores=leads.scores.tolist(),
-            gallery_size=len(np.unique(known.subject_ids[known.searchable])),
-            parameters={
-                "model": known.model,
-                "aggregator": aggregator.version,
-                "threshold": leads.threshold,
-                "frames": [[face.time, round(float(w), 4)] for face, w in zip(faces, weights, strict=True)],
-            },
+            _origin(lookup), matches, nearest=lookup.nearest, aggregator=lookup.aggregator, frames=frames
         )
         _save(lookup)
 

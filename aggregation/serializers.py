@@ -90,6 +90,9 @@ class _SearchSerializer(serializers.Serializer):
 class NewLookupSerializer(_SearchSerializer):
     gallery = serializers.IntegerField(min_value=1, max_value=10**9)
     by_signature = serializers.BooleanField(default=False, help_text="Otherwise by face recognition.")
+    nearest = serializers.BooleanField(
+        default=False, help_text="List the 20 nearest faces, close or not. It needs a reason."
+    )
 
 
 class NewDescriptionRankingSerializer(_SearchSerializer):
@@ -117,6 +120,17 @@ class LookupSerializer(serializers.ModelSerializer):
     class Meta:
         model = Lookup
         fields = [
-            *("id", "kind", "person", "gallery", "interview", "method", "created_at", "job", "finished_at"),
+            *(
+                "id",
+                "kind",
+                "person",
+                "gallery",
+                "interview",
+                "method",
+                "nearest",
+                "created_at",
+                "job",
+                "finished_at",
+            ),
             *("model", "aggregator", "search", "signature", "standings", "refusal"),
         ]

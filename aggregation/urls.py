@@ -31,6 +31,7 @@ api_urlpatterns = [
     path(VIDEO + "merge/", api.Merge.as_view(), name="video_merge"),
     path(VIDEO + "picture/", api.Picture.as_view(), name="video_picture"),
     path(VIDEO + "clock/", api.Clock.as_view(), name="video_clock"),
+    path(VIDEO + "likely-merges/", api.LikelyMerges.as_view(), name="video_likely_merges"),
     path(VIDEO + "rank/", api.NewDescriptionRanking.as_view(), name="video_rank"),
     path(FACE, api.FramePicture.as_view(), name="video_face"),
     path(LOOKUP, api.LookupDetail.as_view(), name="video_lookup"),

@@ -2,7 +2,7 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.db.models import Count, F, Max, Prefetch
+from django.db.models import Count, F, Max, Prefetch, prefetch_related_objects
 from django.forms import Form
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -22,6 +22,8 @@ from foundation.ui.forms import posted, refusals_shown_on
 from foundation.ui.paging import page_of
 from records.accounts.access import staff
 from semface_core.errors import RefusedInputError, SemFaceError
+
+SUGGESTED = 3
 
 
 def _best_faces(path: str, count: int) -> Prefetch:
@@ -56,7 +58,11 @@ def video_detail(request: HttpRequest, video_id: int) -> HttpResponse:
             return redirect(lookups.rank_people(video, **form.cleaned_data, by=user))
     if video.analysed_at:
         videos.record_view(video, user)
+    likely = people.likely_merges(video)
+    prefetch_related_objects([each for pair in likely[:SUGGESTED] for each in pair], _best_faces("faces", 2))
     context = {
+        "likely": likely[:SUGGESTED],
+        "more_likely": len(likely[SUGGESTED:]),
         "video": video,
         "form": form,
         "picture_form": PictureForm(initial={"shape": video.shape, "deinterlace": video.deinterlace}),
@@ -119,12 +125,17 @@ def lookup_detail(request: HttpRequest, video_id: int, lookup_id: int) -> HttpRe
 def merge_people(request: HttpRequest, video_id: int) -> HttpResponse:
     video = get_video(request, video_id)
     try:
-        merged = people.merge(video, _ticked(MergePeopleSerializer, "people", request), by=staff(request))
+        numbers = _ticked(MergePeopleSerializer, "people", request)
+        if request.POST.get("answer") == "apart":
+            people.keep_apart(video, numbers, by=staff(request))
+            return redirect(video)
+        merged = people.merge(video, numbers, by=staff(request))
     except SemFaceError as error:
         messages.error(request, str(error))
         return redirect(video)
     messages.success(request, _("They are now %(person)s.") % {"person": merged})
-    return redirect(merged)
+    # Someone who answers a suggestion goes on to the next.
+    return redirect(video if "answer" in request.POST else merged)
 
 
 @require_POST

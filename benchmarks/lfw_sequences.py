@@ -1,6 +1,6 @@
 """Sequences of 2 to 64 people, as the faces that a perfect detector would give to the tracker."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from semface_core.saan.aggregator import Aggregator
 from semface_core.saan.filming import film
 from semface_core.saan.footage import SHOT_FRAMES
 from semface_core.video.analysis import outline
-from semface_core.video.grouping import group
+from semface_core.video.grouping import Grouping, group
 from semface_core.video.sightings import Sighting
 from semface_core.video.tracking import Tracker
 from semface_core.vision.embedder import Embedder
@@ -55,8 +55,8 @@ def compose(people: People, embedder: Embedder, kind: str, rng: np.random.Genera
     return Sequence(steps, boxes, embedder.embed(crops), *measured, owners)
 
 
-def track_and_group(sequence: Sequence, aggregator: Aggregator) -> np.ndarray:
-    """The product's tracker and grouping. Returns a label per face."""
+def track_and_group(sequence: Sequence, aggregator: Aggregator) -> Grouping:
+    """The product's tracker and grouping, with a number for each face."""
     tracker, tracks, track_of = Tracker(aggregator.calibration), [], {}
     for step in np.unique(sequence.step):
         time, sightings = step * STEP_S, []
@@ -71,10 +71,18 @@ def track_and_group(sequence: Sequence, aggregator: Aggregator) -> np.ndarray:
                 )[0]
                 track_of[row] = track
     tracks += tracker.live
-    number = dict(
-        zip(tracks, group([outline(t, aggregator) for t in tracks], aggregator.calibration), strict=True)
-    )
-    return np.array([number[track_of[row]] for row in range(len(sequence.step))])
+    grouping = group([outline(track, aggregator) for track in tracks], aggregator.calibration)
+    number = dict(zip(tracks, grouping.numbers, strict=True))
+    return replace(grouping, numbers=np.array([number[track_of[row]] for row in range(len(sequence.step))]))
+
+
+def with_suggestions_answered(people: np.ndarray, grouping: Grouping) -> np.ndarray:
+    """By a simulated user who is never wrong, and merges only what is suggested."""
+    labels, merged = grouping.numbers, np.arange(grouping.numbers.max() + 1)
+    for first, second in grouping.likely_merges:
+        if np.bincount(people[labels == first]).argmax() == np.bincount(people[labels == second]).argmax():
+            merged[merged == merged[second]] = merged[first]
+    return np.unique(merged[labels], return_inverse=True)[1]
 
 
 def errors(people: np.ndarray, labels: np.ndarray) -> tuple[float, float, float]:

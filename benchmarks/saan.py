@@ -14,7 +14,6 @@ import numpy as np
 from benchmarks.lfw_tracks import SEEDS, Trial, load, spread, trial
 from semface_core.saan import masks
 from semface_core.saan.aggregator import Aggregator, aggregator_for, read_aggregator
-from semface_core.saan.calibration import FALSE_LEAD_RATE
 from semface_core.saan.cues import SHARPNESS
 from semface_core.saan.footage import Tracks
 from semface_core.saan.measures import intra_class_distance, recognition
@@ -65,20 +64,6 @@ def measure(pooling: Pooling, each: Trial, centre: Floats) -> list[float]:
     return [poor.tar, poor.auc, poor.rank_1, icpg, good.tar, good.rank_1]
 
 
-def report_threshold(aggregator: Aggregator, trials: list[Trial]) -> None:
-    print(f"\n| Tracks | Own photo is a candidate | A stranger is one (aim: {FALSE_LEAD_RATE:.0%} at most) |")
-    print("|---|---|---|")
-    for name, column in (("Degraded", 1), ("Clean", 2)):
-        rates = []
-        for each in trials:
-            gallery, tracks = each[0], each[column]
-            scores = unit(pooled(partial(by_network, aggregator), tracks)) @ unit(gallery).T
-            close = scores >= aggregator.calibration.lead_threshold(len(gallery))
-            own = tracks.people[:, None] == np.arange(len(gallery))
-            rates.append((close[own].mean(), (close & ~own).any(axis=1).mean()))
-        print(f"| {name} | {' | '.join(map(spread, np.transpose(rates)))} |")
-
-
 def main() -> None:
     embedder, shipped = embedder_for("base"), aggregator_for("base")
     train, test = load(embedder)
@@ -115,7 +100,6 @@ def main() -> None:
             *map(spread, rest),
         ]
         print(f"| {name} | {' | '.join(cells)} |")
-    report_threshold(shipped, trials)
 
 
 if __name__ == "__main__":

@@ -1,19 +1,36 @@
 """Counting people, beside the paper's greedy grouping: python -m benchmarks.video_grouping"""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 
-from benchmarks.lfw_sequences import KINDS, Sequence, compose, errors, track_and_group
-from benchmarks.lfw_tracks import SEEDS, load, spread
+from benchmarks.lfw_sequences import (
+    KINDS,
+    Sequence,
+    compose,
+    errors,
+    track_and_group,
+    with_suggestions_answered,
+)
+from benchmarks.lfw_tracks import SEEDS, People, load, spread
+from benchmarks.publishing import publish
+from semface_core.figures import Table
 from semface_core.saan import masks
 from semface_core.saan.aggregator import aggregator_for
 from semface_core.vision.embedder import embedder_for
 from semface_core.vision.packs import unit
 
-SEQUENCES_PER_SEED, TUNING_SEQUENCES = 8, 20
+SEQUENCES_PER_SEED, TUNING_SEQUENCES = 3, 5
 THRESHOLDS = np.arange(0.89, 0.98, 0.0025)
+
+
+def ours(sequence: Sequence) -> np.ndarray:
+    return track_and_group(sequence, aggregator_for("base")).numbers
+
+
+def ours_and_a_user(sequence: Sequence) -> np.ndarray:
+    return with_suggestions_answered(sequence.people, track_and_group(sequence, aggregator_for("base")))
 
 
 def greedy(threshold: float, sequence: Sequence) -> np.ndarray:
@@ -25,33 +42,39 @@ def mean_errors(method: Callable[[Sequence], np.ndarray], sequences: list[Sequen
     return np.mean([errors(each.people, method(each)) for each in sequences], axis=0)
 
 
+def measure(kind: str, train: People, test: People) -> Iterator[list[str]]:
+    embedder, rng = embedder_for("base"), np.random.default_rng(100)
+    tuning = [compose(train, embedder, kind, rng) for _ in range(TUNING_SEQUENCES)]
+    by_threshold = np.array([mean_errors(partial(greedy, each), tuning) for each in THRESHOLDS])
+    for_count = THRESHOLDS[by_threshold[:, 0].argmin()]
+    as_careful = THRESHOLDS[np.abs(by_threshold[:, 1] - mean_errors(ours, tuning)[1]).argmin()]
+    methods = {
+        "Ours": ours,
+        "Ours, once a faultless user has answered its suggestions": ours_and_a_user,
+        f"Greedy, tuned for the count ({for_count:.4f})": partial(greedy, for_count),
+        f"Greedy, tuned to merge as seldom ({as_careful:.4f})": partial(greedy, as_careful),
+    }
+    seeds = [
+        [compose(test, embedder, kind, rng) for _ in range(SEQUENCES_PER_SEED)]
+        for rng in map(np.random.default_rng, SEEDS)
+    ]
+    for name, method in methods.items():
+        results = np.array([mean_errors(method, sequences) for sequences in seeds])
+        yield [kind.capitalize(), name, *map(spread, results.T)]
+
+
 def main() -> None:
-    embedder = embedder_for("base")
-    ours = partial(track_and_group, aggregator=aggregator_for("base"))
-    train, test = load(embedder)
-    print(
-        "| Sequences | Method | Error in the count | People wrongly merged | People split |\n"
-        + "|---" * 5
-        + "|"
+    train, test = load(embedder_for("base"))
+    table = Table(
+        "Sequences of 2 to 64 people from lfw/test, in degraded shots of six frames. "
+        f"There are {SEQUENCES_PER_SEED} a seed. Cells give percent, as the mean and range over five seeds.",
+        ["Sequences", "Method", "Error in the count", "People wrongly merged", "People split"],
+        [row for kind in KINDS for row in measure(kind, train, test)],
+        "The footage and the user are simulated. A person returns in another photo, often from another year, "
+        "which is harder than returning to one camera. Shots made from a still flatter tracking by pixels.",
+        "python -m benchmarks.video_grouping",
     )
-    for kind in KINDS:
-        rng = np.random.default_rng(100)
-        tuning = [compose(train, embedder, kind, rng) for _ in range(TUNING_SEQUENCES)]
-        by_threshold = np.array([mean_errors(partial(greedy, each), tuning) for each in THRESHOLDS])
-        for_count = THRESHOLDS[by_threshold[:, 0].argmin()]
-        as_careful = THRESHOLDS[np.abs(by_threshold[:, 1] - mean_errors(ours, tuning)[1]).argmin()]
-        methods = {
-            "Ours": ours,
-            f"Greedy, tuned for the count ({for_count:.4f})": partial(greedy, for_count),
-            f"Greedy, tuned to merge as seldom ({as_careful:.4f})": partial(greedy, as_careful),
-        }
-        seeds = [
-            [compose(test, embedder, kind, rng) for _ in range(SEQUENCES_PER_SEED)]
-            for rng in map(np.random.default_rng, SEEDS)
-        ]
-        for name, method in methods.items():
-            results = np.array([mean_errors(method, sequences) for sequences in seeds])
-            print(f"| {kind.capitalize()} | {name} | {' | '.join(map(spread, results.T))} |", flush=True)
+    publish("video-grouping", table)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,8 @@ from django import template
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from aggregation.models import Person, Video
+from aggregation.models import Face, Person, Video
+from retrieval.searches.models import Search
 from semface_core.video.people import clock
 
 register = template.Library()
@@ -25,6 +26,16 @@ def moment_of(seconds: float, video: Video) -> str:
         return _("Still %(number)s") % {"number": int(seconds) + 1}
     recorded_at = video.recorded_at(seconds)
     return f"{timezone.localtime(recorded_at):%H:%M:%S}" if recorded_at else clock(seconds)
+
+
+@register.simple_tag
+def face_searched_with(search: Search) -> Face | None:
+    """The frame that counted most."""
+    if search.kind == Search.Kind.WITNESS:
+        return None
+    weights = dict(search.parameters.get("frames", ()))
+    faces = Face.objects.filter(lookups__search=search).select_related("person").defer("measured")
+    return max(faces, key=lambda face: weights.get(face.time, face.quality), default=None)
 
 
 def _span(video: Video, start: float, end: float) -> str:

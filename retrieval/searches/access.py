@@ -12,6 +12,7 @@ from records.accounts.access import AnyRequest, staff
 from records.accounts.models import Role
 from records.cases import blindness
 from records.cases.models import Exposure
+from retrieval.searches import identity
 from retrieval.searches.models import Candidate, Search
 
 SEARCHERS = (Role.RESEARCHER, Role.INVESTIGATOR)
@@ -27,6 +28,8 @@ class ShownCandidate:
     name: str | None
     """Both are None until the candidate's reviews are in, and while the subject is restricted."""
     is_restricted: bool
+    strength: identity.Strength | None = None
+    """Only face recognition has one."""
 
 
 @Hook
@@ -61,9 +64,12 @@ def shown_candidates(search: Search, candidates: Iterable[Candidate] | None = No
     named = fully_reviewed(search) if search.case_id else {candidate.pk for candidate in candidates}
 
     def shown(candidate: Candidate) -> ShownCandidate:
-        subject = candidate.subject
+        subject, place = candidate.subject, (candidate.rank, candidate.score)
+        strength = None
+        if search.kind == Search.Kind.IDENTITY:
+            strength = identity.strength(search.parameters, subject.pk, candidate.score)
         if candidate.pk in named and not subject.is_restricted:
-            return ShownCandidate(candidate.rank, candidate.score, subject.pk, subject.name, False)
-        return ShownCandidate(candidate.rank, candidate.score, None, None, subject.is_restricted)
+            return ShownCandidate(*place, subject.pk, str(subject), False, strength)
+        return ShownCandidate(*place, None, None, subject.is_restricted, strength)
 
     return [shown(candidate) for candidate in candidates]

@@ -1,23 +1,19 @@
 """Computing a stored search again from what it pinned. Nothing here writes."""
 
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 import numpy as np
-from django.db.models import Q
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from labelling.training.models import Snapshot
-from records.gallery.models import Embedding, Subject
-from records.gallery.vectors import BATCH
-from retrieval.searches import probes
+from records.gallery.models import Subject
+from retrieval.searches import identity, probes
 from retrieval.searches.models import Search
 from retrieval.searches.ranker import Ranker
 from semface_core.errors import SemFaceError
 from semface_core.search.probe import TooLittleInformationError
-from semface_core.vision.packs import similarity
 
 TOLERANCE = 1e-3
 """Single-precision sums differ a little between processors."""
@@ -87,8 +83,6 @@ def replay_record(record: dict[str, Any]) -> Replay:
 
 
 def _replay_identity(record: dict[str, Any]) -> Replay:
-    """Vectors belong to photos, not to a snapshot, so it reads the photos that were enrolled by then."""
-    model, threshold = record["parameters"]["model"], record["parameters"]["threshold"]
     stored: list[Place] = record["candidates"]
     present = Subject.objects.filter(gallery=record["gallery"], pk__in=[place[1] for place in stored])
     # A second name's photos have moved to the person whom it was merged into.
@@ -96,28 +90,12 @@ def _replay_identity(record: dict[str, Any]) -> Replay:
     stored = [place for place in stored if place[1] in people]
     gaps = _erased_candidates(record, stored)
 
-    embeddings = Embedding.objects.filter(
-        Q(photo__subject__is_restricted=False) | Q(photo__subject__in=people.values()),
-        model=model,
-        photo__subject__gallery=record["gallery"],
-        photo__subject__role=Subject.Role.SEARCH,
-        photo__created_at__lte=record["created_at"],
-    ).values_list("photo__subject", "vector")
-    probe, rows, compared = np.array([record["probe"]["vector"]]), embeddings.iterator(chunk_size=BATCH), 0
-    close: dict[int, float] = {}
-    while batch := list(islice(rows, BATCH)):
-        compared += len(batch)
-        vectors = np.array([np.frombuffer(vector, np.float32) for _subject, vector in batch])
-        scores = similarity(probe, vectors)[0]
-        for row in np.flatnonzero(scores >= threshold):
-            close[batch[row][0]] = max(float(scores[row]), close.get(batch[row][0], -1))
-    if not compared:
-        return Replay(
-            False, [*gaps, _("The gallery no longer holds vectors of the model that was used.")], []
-        )
+    try:
+        ranking = identity.match_again(record, people.values())
+    except SemFaceError as error:
+        return Replay(False, [*gaps, str(error)], [])
     if any(pk != person for pk, person in people.items()):
         gaps.append(_("A candidate has since been merged with another subject."))
-    ranking = sorted(close.items(), key=lambda each: -each[1])
     if record["candidate_count"]:
         ranking = ranking[: len(stored)]
     return Replay(_agree(stored, ranking, ranking), gaps, ranking)

@@ -17,13 +17,14 @@ from records.cases.models import Case
 from records.gallery.models import Gallery, Subject
 from records.gallery.vectors import batches
 from retrieval.searches import probes
+from retrieval.searches.identity import NEAREST_NEEDS_A_REASON, Matches
 from retrieval.searches.models import Candidate, Search
 from retrieval.searches.probes import StoredProbe
 from retrieval.searches.ranker import Ranked, Ranker
 from semface_core.errors import RefusedInputError
 from semface_core.search.probe import TooLittleInformationError
 from semface_core.search.testimony import Comparison, Testimony
-from semface_core.types import Floats, Signatures
+from semface_core.types import Signatures
 
 FEWEST_CANDIDATES, MOST_CANDIDATES = 100, 1000
 """Between them, a search stores as many as it takes to hold the person 9 times in 10."""
@@ -61,21 +62,18 @@ def search_by_predicted_labels(origin: Origin, labels: Sequence[Comparison]) -> 
     return _search(origin, Search.Kind.SIGNATURE, probe, Method.PAPER)
 
 
-def store_identity_search(
-    origin: Origin,
-    *,
-    vector: Floats,
-    subject_ids: Sequence[int],
-    scores: Sequence[float],
-    gallery_size: int,
-    parameters: dict[str, Any],
-) -> Search:
-    """A ranking by identity embedding, best first. An empty one means that no one is close."""
-    ranked = Ranked(np.asarray(subject_ids, np.int64), np.asarray(scores, float), gallery_size)
-    outcome = Search.Outcome.RANKED if len(subject_ids) else Search.Outcome.NO_ONE_CLOSE
-    probe = {"vector": vector.tolist()}
+def store_identity_search(origin: Origin, matches: Matches, *, nearest: bool = False, **notes: Any) -> Search:
+    """Those who are close, who may be nobody. Listing the nearest, close or not, needs a reason."""
+    if nearest and not origin.reason.strip():
+        raise RefusedInputError(NEAREST_NEEDS_A_REASON)
+    listed = np.array(matches.nearest if nearest else matches.close).reshape(-1, 2)
     return _store(
-        origin, ranked, kind=Search.Kind.IDENTITY, probe=probe, parameters=parameters, outcome=outcome
+        origin,
+        Ranked(listed[:, 0].astype(np.int64), listed[:, 1], matches.gallery_size),
+        kind=Search.Kind.IDENTITY,
+        probe=matches.probe,
+        parameters=matches.parameters | notes | {"nearest": nearest},
+        outcome=Search.Outcome.RANKED if len(listed) else Search.Outcome.NO_ONE_CLOSE,
     )
 
 

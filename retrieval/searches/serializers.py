@@ -6,6 +6,7 @@ from rest_framework import serializers
 
 from labelling.training.models import Method
 from retrieval.searches.access import shown_candidates
+from retrieval.searches.identity import Strength
 from retrieval.searches.models import Search
 from retrieval.searches.noise import HIGHEST, LOWEST
 from retrieval.searches.probes import ANSWERS, LARGEST_SCREEN, MOST_ANSWERS, MOST_SCREENS
@@ -60,6 +61,9 @@ class ShownCandidateSerializer(serializers.Serializer):
     score = serializers.FloatField(help_text="Higher is closer. It orders this list, and is no probability.")
     subject = serializers.IntegerField(allow_null=True, help_text="Null while the candidate is pseudonymous.")
     name = serializers.CharField(allow_null=True)
+    strength = serializers.ChoiceField(
+        Strength.choices, allow_null=True, help_text="In face recognition only."
+    )
 
 
 class SearchSerializer(serializers.ModelSerializer):

@@ -90,10 +90,12 @@ def picture(request: HttpRequest, search_id: int) -> HttpResponse:
 
 def export(request: HttpRequest, search_id: int) -> StreamingHttpResponse:
     search = get_search(request, search_id, "search.exported")
+    header = ["search", "rank", "subject", "score", *["strength"] * bool(search.parameters.get("nearest"))]
     rows = [
-        (search.pk, lead.rank, lead.name or "", round(lead.score, 5)) for lead in shown_candidates(search)
+        (search.pk, lead.rank, lead.name or "", round(lead.score, 5), lead.strength)[: len(header)]
+        for lead in shown_candidates(search)
     ]
-    return csv_download(f"search-{search.pk}.csv", ("search", "rank", "subject", "score"), rows)
+    return csv_download(f"search-{search.pk}.csv", header, rows)
 
 
 @require_POST

@@ -8,11 +8,8 @@ import numpy as np
 from semface_core.saan.space import Space
 from semface_core.types import Floats
 
-FALSE_LEAD_RATE = 0.02
-"""Of people who are not in a gallery, the share who may still get a candidate."""
 WRONG_JOIN_RATE = 0.01
 """Of a clip's tracks, the share that may be joined by looks alone to another person's."""
-_LOOSEST = 1e-3
 
 
 def _normal_quantile(rate: float) -> float:
@@ -33,13 +30,16 @@ class Strangers:
         sd, mean = np.polyfit([_normal_quantile(rate) for rate in rates], tail, 1)
         return cls(float(mean), float(sd))
 
+    def raised_by(self, shift: float) -> "Strangers":
+        return Strangers(self.mean + shift, self.sd)
+
     def reached_by(self, rate: float) -> float:
         """The cosine that this share of pairs of different people reaches."""
         return float(np.tanh(self.mean + self.sd * _normal_quantile(rate)))
 
     def best_of(self, count: int, rate: float) -> float:
-        """The cosine that the most alike of `count` strangers reaches with this chance, or less."""
-        return self.reached_by(min(_LOOSEST, -np.expm1(np.log1p(-rate) / max(count, 1))))
+        """The cosine that the most alike of `count` strangers reaches with this chance."""
+        return self.reached_by(-np.expm1(np.log1p(-rate) / count))
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,3 @@ class Calibration:
     """Where faces of one video are compared with each other."""
     frames: Strangers
     tracks: Strangers
-
-    def lead_threshold(self, gallery_size: int) -> float:
-        return self.gallery.best_of(gallery_size, FALSE_LEAD_RATE)

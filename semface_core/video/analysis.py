@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from semface_core.video.frames import Frame
 from semface_core.video.grouping import Outline, group
 from semface_core.video.people import appearances, clock
 from semface_core.video.recordings import Recording
-from semface_core.video.sightings import Sighting
+from semface_core.video.sightings import Picture, Sighting
 from semface_core.video.tracking import Track, Tracker
 from semface_core.vision.embedder import Embedder
 
@@ -90,21 +90,24 @@ def outline(track: Track, aggregator: Aggregator) -> Outline:
 class Person:
     appearances: list[tuple[float, float]]
     frames: list[Sighting]
+    pictures: dict[float, Picture]
+    """Of the searchable frames, by time."""
 
 
 def people_in(
     recording: Recording, embedder: Embedder, aggregator: Aggregator, each_frame: EachFrame = _ignore
 ) -> list[Person]:
-    """In order of first appearance, without their pictures."""
-    outlines, frames = [], []
+    """In order of first appearance."""
+    outlines, moments = [], []
     for track in follow_faces(recording, embedder, aggregator, each_frame):
         outlines.append(outline(track, aggregator))
-        frames.append([moment.best for moment in track.moments])
-    numbers = group(outlines, aggregator.calibration)
+        moments.append([replace(m, picture=None) if m.best.flaw else m for m in track.moments])
+    numbers = group(outlines, aggregator.calibration).numbers
     return [
         Person(
             appearances((outlines[row].start, outlines[row].end) for row in rows),
-            [frame for row in rows for frame in frames[row]],
+            [moment.best for row in rows for moment in moments[row]],
+            {m.best.time: m.picture for row in rows for m in moments[row] if m.picture},
         )
         for rows in (np.flatnonzero(numbers == number) for number in np.unique(numbers))
     ]

@@ -1,7 +1,7 @@
 """Join the tracks of each person. Joining two people is the worse error, so doubt keeps tracks apart."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -14,7 +14,11 @@ from semface_core.video.tracking import SAME_PLACE, SHARE_OF_STEADINESS, needed_
 LONGEST_ABSENCE_S = 3.0
 WRONG_RESUMPTION_RATE = 0.003
 """Of strangers who take someone's place, the share that may be taken for them."""
+WRONG_SUGGESTION_RATE = 0.75
+"""Of people seen once, the share for whom a merge may be suggested. Looking at one costs little."""
 SHARE_OF_STEADINESS_ELSEWHERE = 0.75
+_FEWEST = 10
+"""Fewer tracks than this get no lower threshold."""
 _LEAST_STEADINESS = 0.3
 """Stands in for that of a track with fewer than two searchable frames."""
 
@@ -33,23 +37,35 @@ class Outline:
     searchable: bool
 
 
-def group(tracks: Sequence[Outline], calibration: Calibration) -> Ints:
+@dataclass(frozen=True)
+class Grouping:
+    numbers: Ints
     """A person's number for each track, from 0 in order of first appearance."""
+    likely_merges: list[tuple[int, int]] = field(default_factory=list)
+    """Pairs of those numbers that a user should look at, the most alike first."""
+
+
+def group(tracks: Sequence[Outline], calibration: Calibration) -> Grouping:
     if not tracks:
-        return np.zeros(0, int)
+        return Grouping(np.zeros(0, int))
     groups = _Groups(tracks, calibration)
     while offers := groups.offers():
         for first, second in offers:
             groups.join_if_still_alike(first, second)
     in_order = groups.owner[np.argsort([track.start for track in tracks], kind="stable")]
     numbers = {owner: number for number, owner in enumerate(dict.fromkeys(in_order))}
-    return np.array([numbers[owner] for owner in groups.owner])
+    least = calibration.tracks.best_of(max(len(numbers) - 1, _FEWEST), WRONG_SUGGESTION_RATE)
+    pairs = ((numbers[first], numbers[second]) for first, second in groups.most_alike(least))
+    return Grouping(
+        np.array([numbers[owner] for owner in groups.owner]),
+        list(dict.fromkeys((min(pair), max(pair)) for pair in pairs)),
+    )
 
 
-def group_as_one(tracks: Sequence[Outline]) -> Ints:
+def group_as_one(tracks: Sequence[Outline]) -> Grouping:
     """For stills that are known to show one person: the first track of each is theirs."""
     theirs = np.diff([track.start for track in tracks], prepend=-1) > 0
-    return np.cumsum(~theirs) * ~theirs
+    return Grouping(np.cumsum(~theirs) * ~theirs)
 
 
 class _Groups:
@@ -71,7 +87,7 @@ class _Groups:
         self._together = (start[:, None] < end - ROUNDING_S) & (start < end[:, None] - ROUNDING_S)
         np.fill_diagonal(self._together, True)
         self._resumes = np.zeros_like(self._together)
-        by_looks = calibration.tracks.best_of(len(tracks) - 1, WRONG_JOIN_RATE)
+        by_looks = calibration.tracks.best_of(max(len(tracks) - 1, _FEWEST), WRONG_JOIN_RATE)
         by_place = calibration.tracks.reached_by(WRONG_RESUMPTION_RATE)
         self._floor = np.full(self._together.shape, by_looks, np.float32)
         for earlier, later in _resumptions(tracks, start):
@@ -100,16 +116,28 @@ class _Groups:
         for pairs, combine in ((self._together, np.max), (self._resumes, np.max), (self._floor, np.min)):
             pairs[keep] = pairs[:, keep] = combine(pairs[[keep, absorbed]], axis=0)
 
+    def most_alike(self, least: float) -> list[tuple[int, int]]:
+        """Each group with the one most like it that it was never seen beside; the most alike first."""
+        owners, pairs = np.unique(self.owner), []
+        for row in owners:
+            likeness = np.where(self._together[row, owners], -np.inf, self._likeness(row, owners)[0])
+            if likeness.max() >= least:
+                pairs.append((likeness.max(), row, owners[likeness.argmax()]))
+        return [(first, second) for _, first, second in sorted(pairs, reverse=True)]
+
+    def _likeness(self, row: int, others: Ints) -> tuple[Floats, np.ndarray]:
+        """To each of the others, and whether both have a template."""
+        lengths = np.linalg.norm(self._sums[others], axis=1) * np.linalg.norm(self._sums[row])
+        return self._sums[others] @ self._sums[row] / np.maximum(lengths, 1e-9), lengths > 0
+
     def _margins(self, row: int, others: Ints) -> Floats:
         """By how much each of the others is more like this group than it needs to be."""
-        sums, resumes = self._sums[others], self._resumes[row, others]
-        lengths = np.linalg.norm(sums, axis=1) * np.linalg.norm(self._sums[row])
-        likeness = sums @ self._sums[row] / np.maximum(lengths, 1e-9)
+        (likeness, comparable), resumes = self._likeness(row, others), self._resumes[row, others]
         steadiness = np.sqrt(self._steadiness[row] * self._steadiness[others])
         share = np.where(resumes, SHARE_OF_STEADINESS, SHARE_OF_STEADINESS_ELSEWHERE)
         margins = likeness - np.maximum(self._floor[row, others], share * steadiness)
         # Faces with no template can only be joined by place, which is too little to add them to a lead.
-        by_place_alone = (lengths == 0) & resumes & ~self._searchable[row] & ~self._searchable[others]
+        by_place_alone = ~comparable & resumes & ~self._searchable[row] & ~self._searchable[others]
         return np.where(self._together[row, others], -np.inf, np.where(by_place_alone, 1e-4, margins))
 
 

@@ -307,7 +307,7 @@ def _with_estimated_noise(world):
 sends("aggregation:list", "api:videos", file=lambda world: footage.upload())
 sends("aggregation:delete", "DELETE api:video")
 sends("aggregation:clock", "api:video_clock", started_at="2026-03-14T09:00:00")
-sends("aggregation:merge", "api:video_merge", people=[1, 2])
+sends("aggregation:merge", "api:video_merge", "api:video_likely_merges", people=[1, 2])
 sends("aggregation:keep", "PATCH api:video_person", kept="on", is_kept=True)
 sends("aggregation:person", "api:video_look_up", gallery=_gallery, kind="identity", method="bayes")
 sends("aggregation:video", "api:video_rank", interview=lambda world: world.interview.pk, method="bayes")

@@ -19,7 +19,7 @@ from semface_core.errors import SemFaceError
 from semface_core.saan.aggregator import aggregator_for
 from semface_core.vision import packs
 from tests import needs, support
-from tests.aggregation.footage import KNOWN, analysed_video, clip
+from tests.aggregation.footage import KNOWN, analysed_video, clip, still
 from tests.casework.support import authorised_case
 from tests.interviews.support import sealed_interview, true_attributes
 
@@ -76,6 +76,30 @@ def test_identity_gives_the_enrolled_person_and_no_one_for_a_stranger(
     assert videos.purge_bystanders(video) == 1
     videos.delete_video(video)
     assert not Search.objects.exists()
+
+
+def test_the_nearest_faces_need_a_reason_and_are_marked_as_not_close(
+    video, rated_gallery, investigator, client_of
+):
+    client, (known, _, stranger) = client_of(investigator), video.people.all()
+    close, nobody = (looked_up(each, rated_gallery, investigator).search for each in (known, stranger))
+    page = client.get(close.get_absolute_url()).text
+    assert 'strength info">Strong likeness' in page
+    assert any(f"{face.pk}.jpg" in page for face in known.faces.all())
+    assert "List the nearest faces" in client.get(nobody.get_absolute_url()).text
+
+    asked = {"gallery": rated_gallery.pk, "kind": "identity", "method": "bayes", "nearest": "true"}
+    assert "Give a reason" in client.post(stranger.get_absolute_url(), asked).text
+    address = client.post(stranger.get_absolute_url(), asked | {"reason": "Poor light"}).url
+    support.run_jobs()
+    assert client.get(address, follow=True).text.count('strength warning">Not close') == 8
+    nearest = Search.objects.get(reason="Poor light")
+    listed = client.get(reverse("api:search", args=[nearest.pk])).json()["candidates"]
+    assert {each["strength"] for each in listed} <= {"weak", "nearly", "same_camera"}
+    assert b"weak" in client.get(reverse("searches:export", args=[nearest.pk])).getvalue()
+    assert [replay(each).same for each in (close, nobody, nearest)] == [True] * 3
+    nearest.candidates.get(rank=2).subject.delete()
+    assert (replay(nearest).same, len(replay(nearest).gaps)) == (True, 1)
 
 
 def test_a_signature_probes_the_gallery_under_both_methods(
@@ -139,8 +163,12 @@ def test_the_command_prints_people_and_candidates_and_stores_nothing(rated_galle
         "people"
     ]
     assert (known["appearances"], known["candidates"][0]["subject"]) == ([[0, 1], [1.6, 2]], KNOWN)
-    assert tiny == {"appearances": [[0, 1]], "searchable": False, "candidates": []}
-    assert stranger == {"appearances": [[1, 1.6]], "searchable": True, "candidates": []}
+    assert tiny == {"appearances": [[0, 1]], "searchable": False, "candidates": [], "nearest": []}
+    assert (stranger["appearances"], stranger["candidates"]) == ([[1, 1.6]], [])
+    assert (known["nearest"][0], len(stranger["nearest"])) == (known["candidates"][0], 8)
+    (tmp_path / "still").write_bytes(still(support.faces()[support.REFERENCES + 2].image).read())
+    (person,) = command("analyse_video", tmp_path / "still", "--gallery", rated_gallery)["people"]
+    assert person["candidates"][0]["subject"] == KNOWN
     assert not Video.objects.exists()
     assert AuditEvent.objects.last().action == "video.searched_by_command"
     with pytest.raises(CommandError, match="no file"):

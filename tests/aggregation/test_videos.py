@@ -12,7 +12,7 @@ from django.urls import reverse
 from storages.backends.s3 import S3Storage
 
 from aggregation import lookups, people, processing, videos
-from aggregation.models import Face, Person, Video
+from aggregation.models import Face, LikelyMerge, Person, Video
 from aggregation.streaming import ranged_response
 from foundation.files import read_stored
 from foundation.jobs import queue
@@ -135,6 +135,27 @@ def test_splitting_merging_and_dropping(video, investigator, client_of, run_jobs
         people.split(first, everything, by=investigator)
     with pytest.raises(SemFaceError, match="not this person's"):
         people.split(video.people.get(number=3), late, by=investigator)
+
+
+def test_suggested_merges_are_answered_one_by_one(video, investigator, client_of):
+    client, (first, tiny, third) = client_of(investigator), video.people.all()
+    late = people.split(
+        first, list(first.faces.filter(time__gt=1).values_list("pk", flat=True)), by=investigator
+    )
+    LikelyMerge.objects.all().delete()
+    for person, other in ((first, late), (third, late), (tiny, late)):
+        LikelyMerge.objects.create(person=person, other=other)
+
+    def after(answer, *numbers):
+        client.post(reverse("aggregation:merge", args=[video.pk]), {"people": numbers, "answer": answer})
+        return [
+            each["people"] for each in client.get(reverse("api:video_likely_merges", args=[video.pk])).json()
+        ]
+
+    assert client.get(video.get_absolute_url()).text.count("Same person: merge") == 3
+    assert after("merge", 1, 4) == [[1, 3]]
+    assert after("apart", 1, 3) == []
+    assert summary(video) == EXPECTED
 
 
 def test_an_earlier_number_leads_to_what_became_of_the_person(

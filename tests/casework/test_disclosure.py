@@ -4,6 +4,7 @@ import io
 import json
 from datetime import datetime
 
+import numpy as np
 import pytest
 from django.core.files.base import ContentFile
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -26,8 +27,10 @@ from records.gallery.vectors import identity_vectors
 from retrieval.interviews import planning
 from retrieval.interviews.ranking import rank
 from retrieval.reviews import reviews
+from retrieval.searches import identity
 from retrieval.searches.searches import Origin, store_identity_search
 from semface_core import arrays
+from semface_core.video.matching import Template
 from tests.aggregation.footage import analysed_video
 from tests.casework.support import files_in, review_twice, video_with_people, zipped
 from tests.interviews.support import ACCOUNT, respondent, sealed_interview
@@ -65,11 +68,7 @@ def search_from_video(gallery, case, user):
     person, known = video.people.get(number=1), identity_vectors(gallery)
     search = store_identity_search(
         Origin(gallery, user, "video", "Person 1", case=case),
-        vector=-known.vectors[0],
-        subject_ids=[],
-        scores=[],
-        gallery_size=8,
-        parameters={"model": known.model, "threshold": 0.95},
+        identity.match(gallery, Template(-known.vectors[0], np.ones(1024))),
     )
     details = {"kind": "identity", "gallery": gallery, "created_by": user, "search": search}
     Lookup.objects.create(video=video, person=person, **details).faces.set(person.faces.all())

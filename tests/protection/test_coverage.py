@@ -23,6 +23,8 @@ ACCOUNTED_FOR = {
     "aggregation.Face.measured": "as above",
     "aggregation.Face.picture": "as above",
     "aggregation.Lookup.parameters": "as above",
+    "aggregation.Lookup.probe": "a witness's, and goes with their interview",
+    "aggregation.Placing.rated": "of a person in a video, and emptied when they are purged",
     "aggregation.Lookup.signature": "as above",
     "aggregation.Person.appearances": "as above",
     "aggregation.Video.breaks": "times",

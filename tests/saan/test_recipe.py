@@ -1,7 +1,5 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from semface_core.saan import cues, filming, recipe
 from semface_core.saan.aggregator import aggregator_for, read_aggregator
@@ -9,9 +7,7 @@ from semface_core.saan.calibration import Strangers
 from semface_core.saan.footage import SHOT_FRAMES, Footage, aligned_people, photos_by_person
 from semface_core.saan.network import Architecture
 from semface_core.saan.training import Schedule, Trainer
-from semface_core.video.leads import find_leads
 from semface_core.vision.embedder import embedder_for
-from semface_core.vision.packs import unit
 from tests import needs
 
 SMALL = Architecture(depth=1, width=16, hidden=16)
@@ -84,23 +80,3 @@ def test_the_shipped_network_prefers_clear_frames_and_passes_over_a_stranger():
 def test_the_fitted_tail_extends_to_rates_beyond_the_sample():
     fitted = Strangers.fit(np.tanh(np.random.default_rng(0).normal(1.2, 0.15, 10**6)))
     assert fitted.reached_by(1e-7) == pytest.approx(np.tanh(1.2 + 0.15 * 5.199), abs=0.002)
-
-
-@pytest.mark.parametrize("pack", ["base", "sface", "arcface"])
-@given(st.integers(0, 10**7))
-def test_a_larger_gallery_never_lowers_the_threshold(pack, size):
-    threshold = aggregator_for(pack).calibration.lead_threshold
-    assert 0 < threshold(size) <= threshold(size + 1) < threshold(10 * size + 100) < 1
-
-
-def test_leads_are_searchable_subjects_over_the_threshold_each_by_their_best_photo():
-    cosines = np.array([0.96, 0.99, 0.98, 1.0, 0.9])
-    vectors = np.column_stack([cosines, np.sqrt(1 - cosines**2)])
-    subjects, searchable = np.array([7, 7, 3, 4, 5]), np.array([True, True, True, False, True])
-    calibration = aggregator_for("base").calibration
-    leads = find_leads(np.array([2.0, 0]), unit(vectors), subjects, searchable, calibration)
-    assert (list(leads.subjects), list(leads.scores)) == ([7, 3], pytest.approx([0.99, 0.98]))
-    assert not len(find_leads(np.array([0, 1.0]), vectors, subjects, searchable, calibration).subjects)
-    assert not len(
-        find_leads(np.ones(2), np.zeros((0, 0)), subjects[:0], searchable[:0], calibration).subjects
-    )

@@ -15,6 +15,7 @@ from records.gallery.models import Gallery
 from records.gallery.vectors import identity_vectors
 from retrieval.interviews.models import Interview, Witness
 from retrieval.searches import noise, probes, replay, searches
+from retrieval.searches.identity import Matches
 from retrieval.searches.models import Search
 from retrieval.searches.ranker import Ranker
 from semface_core.attributes import COLUMN
@@ -236,18 +237,15 @@ def test_a_signature_finds_its_own_face_and_a_description_ranks_faces_outside_th
     assert ranker.rank_faces(probe, people).rows[0] == 2
 
 
-def test_an_identity_search_is_stored_shown_and_replayed(rated_gallery, researcher, client_of):
+def test_an_identity_search_by_plain_cosine_is_shown_and_replayed(rated_gallery, researcher, client_of):
     known = identity_vectors(rated_gallery)
     row = np.flatnonzero(known.searchable)[0]
 
     def store(vector, subject_ids):
+        close, pinned = [(each, 1.0) for each in subject_ids], {"model": known.model, "threshold": 0.999}
+        matches = Matches(close, close, 8, {"vector": vector.tolist()}, pinned)
         return searches.store_identity_search(
-            origin(rated_gallery, researcher),
-            vector=vector,
-            subject_ids=subject_ids,
-            scores=[1.0] * len(subject_ids),
-            gallery_size=8,
-            parameters={"model": known.model, "threshold": 0.999, "aggregator": "average"},
+            origin(rated_gallery, researcher), matches, aggregator="average"
         )
 
     found, nobody = store(known.vectors[row], [known.subject_ids[row]]), store(-known.vectors[row], [])

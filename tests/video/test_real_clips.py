@@ -9,7 +9,7 @@ from semface_core.video.analysis import people_in, samples
 from semface_core.video.opening import open_recording
 from semface_core.video.people import best_frames, common_flaw
 from semface_core.vision.embedder import embedder_for
-from semface_core.vision.packs import similarity
+from semface_core.vision.packs import similarity, thresholds
 from tests import needs
 from tests.video.clips import encode
 
@@ -86,7 +86,7 @@ def test_the_pair_are_the_woman_and_the_man_of_the_other_clips():
     (woman,), (man,) = people(HEAD_POSE.format("female")), people(HEAD_POSE.format("male"))
     pair = sorted(people(HEAD_POSE.format("female-and-male")), key=lambda person: person.frames[0].box[0])
     close = similarity(np.array(list(map(template, pair))), np.array([template(woman), template(man)]))
-    assert (close >= aggregator_for("base").calibration.lead_threshold(2)).tolist() == [
+    assert (close >= thresholds("base").duplicate).tolist() == [
         [True, False],
         [False, True],
     ]

@@ -39,7 +39,7 @@ def tracks_of(*places):
 def people(*places):
     """Each string is one place in the picture, a character per sample."""
     tracks = tracks_of(*places)
-    numbers = group([outline(track, AVERAGE) for track in tracks], AVERAGE.calibration)
+    numbers = group([outline(track, AVERAGE) for track in tracks], AVERAGE.calibration).numbers
     return [
         appearances(
             (track.start, track.end) for track, own in zip(tracks, numbers, strict=True) if own == number
@@ -69,11 +69,19 @@ def test_who_is_seen_when(places, expected):
     assert people(*places) == expected
 
 
+@pytest.mark.parametrize(
+    ("places", "expected"), [(["aaabbbddd"], [(0, 2)]), (["aaa", "ddd"], []), (["aaabbbccc"], [])]
+)
+def test_a_lookalike_who_is_never_seen_beside_them_is_suggested(places, expected):
+    outlines = [outline(track, AVERAGE) for track in tracks_of(*places)]
+    assert group(outlines, AVERAGE.calibration).likely_merges == expected
+
+
 @given(st.lists(st.text("aabcd?t  ", min_size=25, max_size=25), min_size=1, max_size=3))
 def test_nobody_is_in_two_places_and_no_two_strangers_are_joined(places):
     tracks = tracks_of(*places)
     assert sum(track.sightings for track in tracks) == len("".join(places).replace(" ", ""))
-    numbers = group([outline(track, AVERAGE) for track in tracks], AVERAGE.calibration)
+    numbers = group([outline(track, AVERAGE) for track in tracks], AVERAGE.calibration).numbers
     for number in set(numbers):
         own = [track for track, each in zip(tracks, numbers, strict=True) if each == number]
         assert first_overlap((track.start, track.end) for track in own) is None

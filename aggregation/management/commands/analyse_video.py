@@ -1,22 +1,21 @@
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from django.core.management.base import CommandParser
 
 from foundation.commands import SemFaceCommand
 from records.accounts import audit
 from records.gallery.galleries import find_gallery
 from records.gallery.models import Gallery
-from records.gallery.vectors import identity_vectors
+from retrieval.searches import identity
 from semface_core.errors import RefusedInputError
-from semface_core.saan.aggregator import Aggregator, aggregator_for
-from semface_core.video.leads import find_leads
-from semface_core.video.people import best_frames
+from semface_core.saan.aggregator import aggregator_for
 from semface_core.video.shapes import SHAPES, Corrections
-from semface_core.video.sightings import Sighting
 from semface_core.vision.packs import DEFAULT_PACK
+
+if TYPE_CHECKING:
+    from semface_core.video.analysis import Person
 
 
 class Command(SemFaceCommand):
@@ -64,24 +63,21 @@ class Command(SemFaceCommand):
             self.note(f"This size is a recorder's, so the picture was made {clip.shape}. See --shape.")
         if clip.damage:
             self.note(clip.damage)
-        results = []
-        for person in people:
-            frames = best_frames(person.frames)
-            candidates = _candidates(frames, searched, aggregator) if searched and frames else []
-            results.append(
-                {"appearances": person.appearances, "searchable": bool(frames), "candidates": candidates}
-            )
+        results = [_result(person, searched) for person in people]
         if searched:
             audit.record(None, "video.searched_by_command", searched, people=len(results))
         self.stdout.write(json.dumps({"people": results}))
 
 
-def _candidates(frames: list[Sighting], gallery: Gallery, aggregator: Aggregator) -> list[dict[str, Any]]:
-    template, _ = aggregator.pool(np.array([f.embedding for f in frames]), np.array([f.cues for f in frames]))
-    known = identity_vectors(gallery)
-    leads = find_leads(template, known.vectors, known.subject_ids, known.searchable, aggregator.calibration)
-    subjects = gallery.subjects.in_bulk(leads.subjects.tolist())
-    return [
-        {"subject": subjects[subject].name, "score": round(score, 4)}
-        for subject, score in zip(leads.subjects.tolist(), leads.scores.tolist(), strict=True)
-    ]
+def _result(person: "Person", gallery: Gallery | None) -> dict[str, Any]:
+    from semface_core.video.templates import template_of_person
+
+    result = {"appearances": person.appearances, "searchable": bool(person.pictures)}
+    if not (gallery and person.pictures):
+        return result | {"candidates": [], "nearest": []}
+    matches = identity.match(gallery, template_of_person(person, gallery.pack))
+    subjects = gallery.subjects.in_bulk([subject for subject, _score in matches.close + matches.nearest])
+    return result | {
+        name: [{"subject": subjects[subject].key, "score": round(score, 4)} for subject, score in listed]
+        for name, listed in (("candidates", matches.close), ("nearest", matches.nearest))
+    }
