@@ -19,7 +19,7 @@ from records.cases.access import require_authority
 from records.cases.blindness import require_free_to_search
 from records.gallery.models import Gallery
 from retrieval.interviews.access import visible_interviews
-from retrieval.interviews.answers import statements
+from retrieval.interviews.answers import testimony
 from retrieval.interviews.models import Interview
 from retrieval.searches.identity import NEAREST_NEEDS_A_REASON
 from semface_core.errors import RefusedInputError
@@ -72,7 +72,7 @@ def rank_people(
     video = lock_for_work(video, by)
     if interview.case_id != video.case_id:
         raise RefusedInputError(_("The interview and the video must belong to the same case."))
-    statements(interview)
+    testimony(interview)
     if not video.people.filter(flaw="").exists():
         raise RefusedInputError(_("Nobody in this video is seen well enough to be ranked."))
     lookup = Lookup(
