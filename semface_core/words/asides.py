@@ -2,21 +2,28 @@
 
 from itertools import groupby
 
-from semface_core.words.tokens import BREAKS, CONTENT, DESCRIBING, MODIFYING, PADDING, Token, Tokens
-from semface_core.words.vocabulary import ALONE, Kind
+from semface_core.words.tokens import BREAKS, CONTENT, DESCRIBING, MODIFYING, PADDING, REACH, Token, Tokens
+from semface_core.words.vocabulary import ALONE, DOUBLE_MEANING, Kind
 
-PRONOUN_SEX = dict.fromkeys(("he", "hes", "hed", "his"), "man") | dict.fromkeys(
-    ("she", "shes", "shed", "her"), "woman"
-)
+PRONOUN_SEX = {
+    **dict.fromkeys(("he", "hes", "hed", "his"), "man"),
+    **dict.fromkeys(("she", "shes", "shed", "her"), "woman"),
+}
 NEVER_IN_A_NAME = ("man", "male", "woman", "female")
 HEADLINE_CAPITALS = 4
 """With this many known words capitalised inside sentences, capitals are a style and mark no name."""
 _NOUN_PHRASE = MODIFYING | {Kind.UNKNOWN}
+_VERBS = {Kind.LINK, Kind.HAVING}
+_DOUBTED = (
+    CONTENT
+    | _VERBS
+    | {Kind.FILLER, Kind.UNSURE, Kind.PRONOUN, Kind.POSSESSIVE, Kind.ARTICLE, Kind.ALTERNATIVE}
+)
 
 
 def set_aside_names(tokens: Tokens) -> None:
-    """ "Looks like a young Elvis", "Mr White", "Neil Young"."""
-    spans = list(_capitalised_names(tokens))
+    """Such as "looks like a young Elvis", "Mr White" and "Neil Young"."""
+    spans = _capitalised_names(tokens)
     for index, token in enumerate(tokens):
         if token.kind is Kind.LIKENESS:
             spans.append(_likeness(tokens, index + 1))
@@ -36,28 +43,21 @@ def _is_strange(token: Token) -> bool:
 
 
 def _capitalised_names(tokens: Tokens) -> list[list[Token]]:
-    inner = [
-        token
-        for index, token in enumerate(tokens)
-        if token.capital and tokens.at(index - 1).kind is not Kind.STOP
-    ]
-    styled = [
-        token for token in inner if token.kind in DESCRIBING and not token.text.startswith(("white", "black"))
-    ]
-    if len(styled) >= HEADLINE_CAPITALS:
+    inner = {one for at, one in enumerate(tokens) if one.capital and tokens.at(at - 1).kind is not Kind.STOP}
+    if sum(one.kind in DESCRIBING and one.text not in DOUBLE_MEANING for one in inner) >= HEADLINE_CAPITALS:
         return []
     names = []
-    for is_capital, group in groupby(tokens, lambda token: token.capital and token.kind in CONTENT):
-        run = [token for token in group if token.text not in NEVER_IN_A_NAME]
-        if not is_capital or len(run) < 2:
+    for is_capital, group in groupby(
+        enumerate(tokens), lambda pair: pair[1].capital and pair[1].kind in CONTENT
+    ):
+        placed = list(group)
+        run = [token for _, token in placed if token.text not in NEVER_IN_A_NAME and not token.quantity]
+        if not is_capital or len(run) < 2 or not any(map(_is_strange, run)):
             continue
-        if run[0] not in inner and run[0].kind in DESCRIBING:
-            # "Ginger Rogers" is a name, but "Young Pashtun man" only begins a sentence.
-            following = tokens.at(tokens.after(tokens.index(run[-1]), MODIFYING))
-            if run[1].kind is not Kind.UNKNOWN or following.is_person:
-                run = run[1:]
-        if any(map(_is_strange, run)) or (len(run) > 1 and run[0].kind not in DESCRIBING):
-            names.append(run)
+        # "Ginger Rogers" is a name, but "Young Pashtun man" only begins a sentence.
+        following = tokens.at(tokens.after(placed[-1][0], MODIFYING))
+        is_name = run[1].kind is Kind.UNKNOWN and not following.is_person
+        names.append(run if is_name or run[0] in inner or _is_strange(run[0]) else run[1:])
     return names
 
 
@@ -69,11 +69,8 @@ def _likeness(tokens: Tokens, first: int) -> list[Token]:
         return []
     index = first + has_article
     while (token := tokens.at(index)).kind in CONTENT | PADDING:
-        if (
-            _is_strange(token)
-            or (token.capital and token.kind is not Kind.UNSEARCHED)
-            or token.kind is Kind.THING
-        ):
+        is_proper = token.capital and token.kind is not Kind.UNSEARCHED
+        if is_proper or _is_strange(token) or token.kind is Kind.THING:
             # Nothing marks where a name in small letters ends, so it is taken to have two words.
             has_surname = index == first and not token.capital and tokens.at(index + 1).kind in CONTENT
             return tokens[first : _end_of_name(tokens, index + has_surname)]
@@ -89,26 +86,41 @@ def _end_of_name(tokens: Tokens, index: int) -> int:
 
 
 def sex_of(token: Token) -> str:
-    nouns = {"man", "woman"}.intersection(token.word.meanings.get(ALONE, ()))
-    return PRONOUN_SEX.get(token.text, "") if token.kind is not Kind.THING and not nouns else "".join(nouns)
+    if token.kind in (Kind.PRONOUN, Kind.POSSESSIVE):
+        return PRONOUN_SEX.get(token.text, "")
+    return "".join({"man", "woman"}.intersection(token.word.meanings.get(ALONE, ())))
 
 
 def set_aside_others(tokens: Tokens) -> None:
-    """ "With a blonde woman", "his dog was old", "I had my glasses on"."""
-    sex, is_named = "", False
+    """Such as "with a blonde woman", "his dog was old" and "I had my glasses on"."""
+    sex, is_named, other_nouns = "", False, set()
     for index, token in enumerate(tokens):
         if token.kind is Kind.WITNESS:
             _set_aside_witness(tokens, index)
         elif token.word.reason == "someone_else" or _is_another(tokens, index, sex, is_named):
+            other_nouns |= {token.text} if token.is_person and not sex_of(token) else set()
             _set_aside_from(tokens, index, sex, "someone_else")
+        elif token.is_person and token.text in other_nouns:
+            _set_aside_from(tokens, index, sex, "someone_else")
+        elif token.kind is Kind.THING and tokens.at(index + 1).text == ":":
+            _set_aside(
+                tokens[index : tokens.after(index + 1, {Kind.QUALITY, Kind.UNSEARCHED})], token.left_out
+            )
         elif _is_subject_of_verb(tokens, index):
             _set_aside_from(tokens, index, sex, token.left_out)
         elif token.is_person:
             sex, is_named = (sex if _is_retracted(tokens, index) else sex_of(token) or sex), True
-        elif sex_of(token) and any(
-            one.kind is Kind.PART or ALONE in one.word.meanings for one in tokens.clause(index)
-        ):
-            sex = sex or sex_of(token)
+        elif not sex and sex_of(token) and any(one.claims for one in tokens.clause(index)):
+            sex = sex_of(token)
+    for token in tokens:
+        if token.claims and token.head and token.head.kind is Kind.THING:
+            token.set_aside(token.head.left_out)
+
+
+def _set_aside(span: list[Token], reason: str) -> None:
+    for token in span:
+        if token.kind in DESCRIBING or sex_of(token):
+            token.set_aside(reason)
 
 
 def _is_retracted(tokens: Tokens, index: int) -> bool:
@@ -120,8 +132,6 @@ def _is_another(tokens: Tokens, index: int, sex: str, is_named: bool) -> bool:
     differs = bool(sex) and sex_of(token) not in ("", sex)
     if not token.is_person:
         return differs and token.kind is Kind.PRONOUN
-    if is_named and any(one.text == token.text and one.left_out == "someone_else" for one in tokens[:index]):
-        return not sex_of(token)
     opener = tokens.before(index, _NOUN_PHRASE)
     article = tokens.at(opener) if tokens.at(opener).kind is Kind.ARTICLE else None
     opener = tokens.before(opener) if article else opener
@@ -138,55 +148,48 @@ def _is_another(tokens: Tokens, index: int, sex: str, is_named: bool) -> bool:
 def _is_subject_of_verb(tokens: Tokens, index: int) -> bool:
     """True of "coat" in "his coat was thin", but not in "the man in the coat was thin"."""
     token, verb = tokens[index], tokens.at(tokens.after(index))
-    if token.kind not in (Kind.THING, Kind.UNKNOWN) or verb.kind not in (Kind.LINK, Kind.HAVING):
+    if token.kind not in (Kind.THING, Kind.UNKNOWN) or verb.kind not in _VERBS:
         return False
     opener = tokens.before(index, _NOUN_PHRASE | {Kind.THING})
     owners = (Kind.POSSESSIVE, Kind.ARTICLE) if token.kind is Kind.THING else (Kind.POSSESSIVE,)
     begins_clause = tokens.at(opener - 1).kind in (*BREAKS, Kind.CONJUNCTION)
-    return verb.text == ":" or (tokens.at(opener).kind in owners and begins_clause)
+    return tokens.at(opener).kind in owners and begins_clause
 
 
 def _set_aside_from(tokens: Tokens, noun: int, sex: str, reason: str) -> None:
     """The noun's phrase and what follows, until the clause ends or turns back to the person."""
     first = noun if tokens[noun].kind is Kind.PRONOUN else tokens.before(noun, MODIFYING) + 1
-    last = noun + 1
-    if (
-        tokens.at(last).text == ","
-        and tokens.at(last + 1).text in ("a", "an")
-        and tokens.at(first - 2).kind is Kind.STOP
-    ):
-        last += 1  # "The victim, a woman of 80, ..."
-    while (token := tokens.at(last)).kind not in BREAKS or tokens.at(last + 1).text == "who":
-        if tokens.at(last + 1).text == ":":
+    opener = tokens.at(tokens.before(first, {Kind.ARTICLE, Kind.POSSESSIVE})).kind
+    # In "the victim, a woman of 80" the comma ends nothing.
+    is_renamed = opener is Kind.STOP and [one.text for one in tokens[noun + 1 : noun + 3]] == [",", "a"]
+    for last in range(noun + 1 + is_renamed, noun + REACH):
+        token, following = tokens.at(last), tokens.at(last + 1)
+        is_end = token.kind in BREAKS and following.text != "who"
+        is_person = sex_of(token) and (sex_of(token) == sex or (not sex and token.kind is Kind.PRONOUN))
+        # "The man with the dog was bald."
+        is_main_verb = (
+            last == noun + 1 and token.kind in _VERBS and opener in (Kind.ACCOMPANYING, Kind.PREPOSITION)
+        )
+        if is_end or is_person or is_main_verb:
             break
-        if sex_of(token) and (sex_of(token) == sex or (not sex and token.kind is Kind.PRONOUN)):
-            break
-        last += 1
-    for token in tokens[first:last]:
-        if token.kind in DESCRIBING or sex_of(token):
-            token.set_aside(reason)
+    _set_aside(tokens[first:last], reason)
 
 
 def _set_aside_witness(tokens: Tokens, index: int) -> None:
     of_oneself = {Kind.LINK, Kind.HAVING, Kind.NEGATOR, Kind.ARTICLE, Kind.FILLER, Kind.WITNESS} | DESCRIBING
     span = tokens[index : tokens.after(index, of_oneself)]
     if not any(token.is_person for token in span):
-        for token in span:
-            if token.kind in DESCRIBING:
-                token.set_aside("someone_else")
+        _set_aside(span, "someone_else")
 
 
 def set_aside_unknowns(tokens: Tokens) -> set[str]:
-    """ "Can't remember if he had a beard", "glasses: unknown". Returns the traits in doubt."""
+    """Such as "can't remember if he had a beard" and "glasses: unknown". Returns the traits in doubt."""
     traits: set[str] = set()
-    doubted = (CONTENT | PADDING | {Kind.UNSURE, Kind.PRONOUN, Kind.POSSESSIVE, Kind.LINK, Kind.HAVING}) - {
-        Kind.HEDGE
-    }
     for index, token in enumerate(tokens):
         span = []
         if token.kind is Kind.UNSURE:
             first = index + (tokens.at(index + 1).kind is Kind.PREPOSITION)
-            span = tokens[index : tokens.after(first, doubted | {Kind.ARTICLE, Kind.ALTERNATIVE})]
+            span = tokens[index : tokens.after(first, _DOUBTED)]
         elif token.kind is Kind.UNANSWERED:
             span = tokens[max(0, tokens.before(index, {Kind.LINK})) : index]
         for one in span:

@@ -31,8 +31,8 @@ def read(text: str) -> Reading:
     asides.set_aside_names(tokens)
     require_english(text, tokens)
     doubted = asides.set_aside_unknowns(tokens)
-    asides.set_aside_others(tokens)
     attach(tokens)
+    asides.set_aside_others(tokens)
     apply_scopes(tokens)
     _place_marks(tokens)
     _settle_sex(tokens)
@@ -68,8 +68,8 @@ def _settle_sex(tokens: Tokens) -> None:
         if any(claim.topic == "sex" and (claim.denied or len(said) > 1) for claim in token.claims):
             token.claims, token.left_out = [], "unsure"
     for index, token in enumerate(tokens):
-        sex = asides.sex_of(token)
-        if not said and sex and not token.left_out and any(one.claims for one in tokens.clause(index)):
+        sex = "" if said else asides.sex_of(token)
+        if sex and not token.left_out and any(one.claims for one in tokens.clause(index)):
             token.claims, said = [Claim(sex)], {sex}
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from semface_core.words.tokens import CONTENT, MODIFYING, Token, Tokens
 from semface_core.words.vocabulary import Kind
 
+LONGEST_LIST = 8
 _PASSED_OVER = {
     *(Kind.FILLER, Kind.ARTICLE, Kind.POSSESSIVE, Kind.PRONOUN, Kind.WITNESS, Kind.LINK, Kind.HAVING),
     *(Kind.ACCOMPANYING, Kind.HEDGE),
@@ -26,14 +27,14 @@ def apply_scopes(tokens: Tokens) -> None:
 
 def _phrase_after(tokens: Tokens, index: int, also_passing: tuple[Kind, ...] = ()) -> list[Token]:
     """The next quality with its noun, or the next word: "not angry, bald" spends its denial on "angry"."""
-    first = tokens.after(index, {*_PASSED_OVER, *also_passing})
+    passed = {*_PASSED_OVER, *also_passing}
+    first = tokens.after(index, passed)
     token, following = tokens.at(first), tokens.at(first + 1)
     # "Not in his forties", "didn't spot a beard", "no trace of a beard".
-    is_stepping_stone = token.kind is Kind.UNKNOWN and (
-        following.kind is Kind.ARTICLE or following.text == "of"
-    )
-    if token.text == "in" or is_stepping_stone:
-        return _phrase_after(tokens, first, also_passing)
+    leads_on = following.kind is Kind.ARTICLE or following.text == "of"
+    if token.text == "in" or (token.kind is Kind.UNKNOWN and leads_on):
+        first = tokens.after(first, passed)
+        token = tokens.at(first)
     if token.kind not in CONTENT:
         return []
     if token.kind in (Kind.UNKNOWN, Kind.UNSEARCHED):
@@ -48,31 +49,28 @@ def _phrase_after(tokens: Tokens, index: int, also_passing: tuple[Kind, ...] = (
 def _denied(tokens: Tokens, index: int) -> list[list[Token]]:
     answered = tokens.at(tokens.before(index, {Kind.LINK, Kind.PAUSE}))
     phrases = [_phrase_after(tokens, index)]
-    is_answer = tokens[index].text in ("none", "nil") or (tokens[index].text == "no" and not phrases[0])
+    word, follows_heading = tokens[index].text, tokens.at(index - 1).text == ":"
     if answered.kind is Kind.PART and (
-        is_answer or tokens.at(index - 1).text == ":" != tokens[index].text != "not"
+        word in ("none", "nil") or (word == "no" and (follows_heading or not phrases[0]))
     ):
         return [[answered]]
     # "No beard, moustache or glasses" denies all three, and "no beard, glasses" only the first.
     reached = 1
-    while phrases[-1]:
-        join = tokens.after(tokens.index(phrases[-1][-1]))
+    while phrases[-1] and len(phrases) < LONGEST_LIST:
+        join = tokens.after(tokens.index(phrases[-1][-1], index))
         if tokens.at(join).kind is not Kind.ALTERNATIVE and tokens.at(join).text != ",":
             break
         phrases.append(_phrase_after(tokens, join, (Kind.ALTERNATIVE,)))
+        is_list_of_nouns = [one.kind for one in (phrases[0][-1], *phrases[-1])] == [Kind.PART, Kind.PART]
         if Kind.ALTERNATIVE in (tokens.at(join).kind, tokens.at(join + 1).kind):
             reached = len(phrases)
-        elif (
-            len(phrases[-1]) != 1
-            or phrases[-1][0].kind is not Kind.PART
-            or phrases[0][-1].kind is not Kind.PART
-        ):
+        elif not is_list_of_nouns:
             break
     return phrases[:reached]
 
 
 def _deny(phrase: list[Token], hedged: bool) -> None:
-    """ "Not a big man" is still a man, and "no long beard" leaves open whether there was a short one."""
+    """The words "not a big man" still mean a man, and "no long beard" allows a short one."""
     for token in phrase:
         if token.is_person and len(phrase) > 1:
             continue
@@ -82,25 +80,22 @@ def _deny(phrase: list[Token], hedged: bool) -> None:
 
 
 def _hedged(tokens: Tokens, index: int) -> list[Token]:
-    if tokens[index].kind is Kind.HEDGE or tokens[index].kind is Kind.UNSURE:
+    """What follows a hedge in its clause, or else what comes just before it."""
+    if tokens[index].text != "?":
         ahead = _phrase_after(tokens, index, (Kind.NEGATOR,))
         if ahead or any(
-            token.kind in CONTENT and token.start > tokens[index].start for token in tokens.clause(index)
+            one.kind in CONTENT and one.start > tokens[index].start for one in tokens.clause(index)
         ):
             return ahead
     last = tokens.at(tokens.before(index, (_PASSED_OVER | {Kind.PAUSE}) - {Kind.ARTICLE}))
-    return [token for token in tokens if token is last or token.head is last]
+    return [token for token in tokens.up_to(index) if last in (token, token.head)]
 
 
 def _correct(tokens: Tokens, index: int) -> None:
     """What follows "sorry" or "I mean" replaces what the last clause said on the same topic."""
-    topics = {
-        claim.topic
-        for token in _phrase_after(tokens, index, (Kind.PAUSE, Kind.NEGATOR))
-        for claim in token.claims
-    }
-    last = tokens.before(index, {Kind.PAUSE, Kind.STOP, Kind.CORRECTION} - {tokens.at(-1).kind})
-    last -= tokens.at(last).kind is Kind.STOP
-    for token in tokens.clause(last) if last >= 0 else ():
+    instead = _phrase_after(tokens, index, (Kind.PAUSE, Kind.NEGATOR))
+    topics = {claim.topic for token in instead for claim in token.claims}
+    last = tokens.before(index, {Kind.PAUSE, Kind.CORRECTION})
+    for token in tokens.clause(last - (tokens.at(last).kind is Kind.STOP)):
         if token.start < tokens[index].start and any(claim.topic in topics for claim in token.claims):
             token.claims, token.left_out = [], "corrected"

@@ -19,12 +19,16 @@ from semface_core.words.vocabulary import (
 )
 
 LONGEST_PHRASE = 6
+REACH = 25
+"""No word bears on one further off than this, so the time taken grows only with the length."""
+ABBREVIATIONS = ("mr", "mrs", "ms", "dr", "approx", "poss", "prob", "med", "dk", "lt")
 DESCRIBING = {Kind.PART, Kind.QUALITY, Kind.QUANTITY}
 CONTENT = DESCRIBING | {Kind.THING, Kind.UNSEARCHED, Kind.UNKNOWN}
 PADDING = {Kind.FILLER, Kind.HEDGE, Kind.UNSEARCHED}
 """What can stand anywhere in a phrase without changing what is said of what."""
 MODIFYING = PADDING | {Kind.QUALITY, Kind.QUANTITY}
 BREAKS = {Kind.STOP, Kind.PAUSE}
+_WITHIN_CLAUSE = set(Kind) - BREAKS
 
 
 @dataclass(eq=False)
@@ -62,21 +66,20 @@ class Tokens(list[Token]):
         return self[index] if 0 <= index < len(self) else EDGE
 
     def after(self, index: int, skipping: Collection[Kind] = PADDING) -> int:
-        index += 1
-        while self.at(index).kind in skipping:
-            index += 1
-        return index
+        return self._first_of(range(index + 1, index + REACH), skipping)
 
     def before(self, index: int, skipping: Collection[Kind] = PADDING) -> int:
-        index -= 1
-        while self.at(index).kind in skipping:
-            index -= 1
-        return index
+        return self._first_of(range(index - 1, index - REACH, -1), skipping)
+
+    def _first_of(self, indices: range, skipping: Collection[Kind]) -> int:
+        return next((index for index in indices if self.at(index).kind not in skipping), indices[-1])
 
     def clause(self, index: int) -> list[Token]:
         """The tokens between the breaks on either side."""
-        within = set(Kind) - BREAKS
-        return self[self.before(index, within) + 1 : self.after(index, within)]
+        return self[max(0, self.before(index, _WITHIN_CLAUSE) + 1) : self.after(index, _WITHIN_CLAUSE)]
+
+    def up_to(self, index: int) -> list[Token]:
+        return self[max(0, index - REACH) : index]
 
 
 def tokenise(text: str) -> Tokens:
@@ -92,25 +95,21 @@ def tokenise(text: str) -> Tokens:
         elif phrase[0].isalnum():
             tokens.append(replace(first, left_out="unknown"))
         index += count
-    tokens = Tokens(_with_compounds(tokens, text))
+    return Tokens(_punctuated(Tokens(_with_compounds(tokens, text))))
+
+
+def _punctuated(tokens: Tokens) -> Iterator[Token]:
+    """Reads the signs whose meaning depends on their neighbours."""
     for index, token in enumerate(tokens):
-        if (
-            token.text == "no"
-            and tokens.at(index - 1).text in ",-"
-            and tokens.at(index + 1).text in (",", "-")
-        ):
+        previous, following = tokens.at(index - 1).text, tokens.at(index + 1).text
+        if token.text == "no" and previous in (",", "-") and following in (",", "-"):
             token.word = Word(Kind.CORRECTION)
-        if token.text == "." and tokens.at(index - 1).text in (
-            "mr",
-            "mrs",
-            "ms",
-            "dr",
-            "approx",
-            "poss",
-            "med",
-        ):
+        elif token.text == "." and previous in ABBREVIATIONS:
             token.word = Word(Kind.FILLER)
-    return tokens
+        elif following == ":" and token.kind in CONTENT:
+            # A heading, as in "Build: slim Hair: short", begins a sentence.
+            yield Token(".", token.start, token.start, Word(Kind.STOP))
+        yield token
 
 
 def _pieces(text: str) -> Iterator[Token]:

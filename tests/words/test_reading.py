@@ -205,3 +205,8 @@ def test_any_text_gives_ordered_phrases_that_survive_storage(text):
         assert phrase.claims or phrase.left_out
     assert {claim.trait for claim in reading.claims} == {c.trait for p in reading.phrases for c in p.claims}
     assert Reading.from_json(json.loads(json.dumps(reading.to_json()))) == reading
+
+
+@pytest.mark.parametrize("words", ["in ", "a b ", "no beard or ", "with a man ", "old, "])
+def test_a_long_run_of_one_word_is_read(words):
+    assert isinstance(read(("not " + words * 2000)[:LONGEST_STATEMENT]), Reading)
