@@ -25,7 +25,7 @@ class WitnessModel:
     """One number: the degrees of freedom of the Student's t that a remembered value follows."""
     likeness_by_attribute: Floats
     likeness_by_look: Floats
-    """With the last, how much each attribute and each axis of the look vector counts in looking alike."""
+    """With the last, how much each attribute, and the cosine of two looks, count in looking alike."""
     likeness_weight: Floats
     phrase_weight: Floats
     """One number each: what picks, and words beyond the attributes, are worth beside the attributes."""

@@ -35,12 +35,20 @@ class Likeness(Evidence):
 
 
 def likeness(shown: Faces, faces: Faces, model: WitnessModel) -> Floats:
-    """Shown by faces: minus half a squared distance, less the part that is the same down a column."""
-    weighted = np.float32(model.likeness_by_attribute) * shown.mean
+    """Shown by faces: the cosine of their looks, less half the squared distance between their signatures.
+
+    What is the same down a column changes no pick's chance, and is left out.
+    """
+    weighted = model.likeness_by_attribute.astype(np.float32) * shown.mean
     alike = weighted @ faces.mean.T - 0.5 * (weighted * shown.mean).sum(axis=1, keepdims=True)
     if shown.look is not None and faces.look is not None:
-        alike += np.float32(model.likeness_by_look) * shown.look @ faces.look.T
+        directions = float(model.likeness_by_look) * shown.look / _lengths(shown.look)[:, None]
+        alike += directions @ faces.look.T / _lengths(faces.look)
     return alike
+
+
+def _lengths(looks: Floats) -> Floats:
+    return np.sqrt(np.einsum("ij,ij->i", looks, looks)).clip(1e-6)
 
 
 def log_ratio(alike: Floats, picks: int) -> Floats:

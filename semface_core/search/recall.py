@@ -11,6 +11,7 @@ from semface_core.search.model import WitnessModel
 from semface_core.types import Floats
 
 CAUTION = 0.5
+"""What a face pays for wide intervals beyond what the likelihood asks. Else poor photos crowd a list."""
 
 
 class Recall(Evidence):
@@ -30,8 +31,8 @@ class Recall(Evidence):
         # Of all whitenings this one keeps each attribute most like itself (Kessy, Lewin and Strimmer, 2018).
         whitening = axes / np.sqrt(spreads) @ axes.T
         self._tails = float(model.tails)
-        self._whitening = np.float32(whitening / np.sqrt(self._tails))
-        self._value, self._variance = np.float32([memory.value[columns], variance])[..., None]
+        self._whitening = (whitening / np.sqrt(self._tails)).astype(np.float32)
+        self._value, self._variance = np.array([memory.value[columns], variance], np.float32)[..., None]
 
     def score(self, faces: Faces) -> Floats:
         # A row per attribute, and in place: this is the pass over a million faces.
