@@ -19,7 +19,7 @@ from records.gallery.models import Gallery, Subject
 from records.gallery.vectors import batches
 from retrieval.searches import noise, searches, serializers
 from retrieval.searches.access import SEARCHERS, candidates_of, get_search, shown_candidates, visible_searches
-from retrieval.searches.explanation import Explanation
+from retrieval.searches.explanation import Explanation, phrases_of
 from retrieval.searches.models import Search
 from retrieval.searches.probes import ANSWERS
 from retrieval.searches.replay import replay
@@ -27,6 +27,7 @@ from semface_core.attributes import KEYS
 from semface_core.errors import RefusedInputError
 from semface_core.search.evidence import Reason
 from semface_core.search.testimony import Screen, Testimony, descriptor
+from semface_core.words.reading import read
 
 
 class SearchList(generics.ListAPIView):
@@ -59,6 +60,7 @@ def _testimony(number: int, witness: dict[str, Any]) -> Testimony:
     label = witness["name"] or _("Witness %(number)s") % {"number": number}
     return Testimony(
         label,
+        statement=read(witness["statement"]) if witness["statement"] else None,
         descriptors={key: descriptor(key, answer) for key, answer in witness["descriptors"].items()},
         screens=[Screen(tuple(each["shown"]), tuple(each["picked"])) for each in witness["screens"]],
         comparisons=[(key, face, ANSWERS[answer]) for (key, face), answer in standing.items()],
@@ -90,12 +92,16 @@ class CandidateDetail(APIView):
         search = get_search(request, search_id, "search.viewed", rank=rank)
         found = get_object_or_404(candidates_of(search), rank=rank, subject__is_restricted=False)
         fit: dict[str, Any] = {"lead": shown_candidates(search, [found])[0]}
-        fit |= {part: [] for part in ("attributes", "reasons", "agreement_of_witnesses", "disagreements")}
+        fit |= {
+            part: []
+            for part in ("attributes", "reasons", "phrases", "agreement_of_witnesses", "disagreements")
+        }
         if explanation := Explanation.of(search):
             mean, sd = explanation.description.mean[0], explanation.description.sd[0]
             terms = dict(zip(explanation.reasons, explanation.terms([found.subject_id])[0], strict=True))
             fit |= {
                 "reasons": [asdict(reason) | {"agreement": term} for reason, term in terms.items()],
+                "phrases": phrases_of(search),
                 "agreement_of_witnesses": explanation.agreement_of_witnesses,
                 "disagreements": explanation.disputes,
                 "attributes": [

@@ -34,6 +34,7 @@ class RankingCommand(SemFaceCommand):
         parser.add_argument(
             "--top", type=positive, default=DEFAULT_TOP, help=f"Rows per witness. Default: {DEFAULT_TOP}."
         )
+        parser.add_argument("--statements", help="A table with the columns witness, statement.")
         parser.add_argument("--descriptors", help="A table with the columns witness, attribute, rating.")
         parser.add_argument("--picks", help="A table with the columns witness, screen, reference, pick.")
 

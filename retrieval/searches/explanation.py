@@ -38,6 +38,25 @@ class Pair:
     verdict: agreement.Verdict
 
 
+@dataclass(frozen=True)
+class ReadPhrase:
+    witness: str
+    text: str
+    read_as: list[str]
+    left_out: str
+    """Why it moved no ranking. Empty if it did."""
+
+
+def phrases_of(search: Search) -> list[ReadPhrase]:
+    """How its statements were read, whether or not they led to a ranking."""
+    return [
+        ReadPhrase(witness.label, phrase.text, [claim.label for claim in phrase.claims], phrase.left_out)
+        for witness in probes.witnesses(search.probe)
+        if witness.statement and search.method == Method.BAYES
+        for phrase in witness.statement.phrases
+    ]
+
+
 class Explanation:
     """Of a ranked search by attributes. The description is on the `bayes` scale under either method."""
 

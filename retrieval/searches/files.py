@@ -19,8 +19,11 @@ from semface_core.search.interview import Oracle
 from semface_core.search.probe import LESS, MORE, SAME, UNSURE
 from semface_core.search.testimony import Comparison, Screen, Testimony, descriptor
 from semface_core.types import Ints
+from semface_core.words.claims import Reading
+from semface_core.words.evidence import CHOICES
+from semface_core.words.reading import read
 
-MOST_ANSWER_ROWS, MOST_ORACLE_ROWS = 1_000_000, 100_000
+MOST_ANSWER_ROWS, MOST_ORACLE_ROWS, MOST_STATEMENTS = 1_000_000, 100_000, 20_000
 NOT_GIVEN = ("", "unsure", "not_sure", "can't_tell", "don't_know", "didn't_see")
 SPELLINGS = ANSWERS | dict.fromkeys(NOT_GIVEN, UNSURE) | dict.fromkeys(("the_same", "about_the_same"), SAME)
 
@@ -45,11 +48,27 @@ def read_answers(data: bytes, gallery: Gallery) -> dict[str, list[Comparison]]:
     return {name: [(*asked, answer) for asked, answer in given.items()] for name, given in witnesses.items()}
 
 
+def read_statements(data: bytes, _gallery: Gallery) -> dict[str, Reading]:
+    """Each witness's own words, as read."""
+    table = read_table(data, ("witness", "statement"), max_rows=MOST_STATEMENTS)
+    statements: dict[str, Reading] = {}
+    for number, row in table.records():
+        with at(f"Row {number}"):
+            reading = read(row["statement"])
+            if statements.setdefault(_witness(row["witness"]), reading) != reading:
+                raise RefusedInputError(
+                    "An earlier row gives another statement of this witness. Join the two."
+                )
+    if not statements:
+        raise RefusedInputError("The file has a header but no statements.")
+    return statements
+
+
 def read_descriptors(data: bytes, _gallery: Gallery) -> dict[str, dict[str, float | str]]:
     """Each witness's plain answers. One that is empty, or "didn't see", is left out."""
     table = read_table(data, ("witness", "attribute", "rating"), max_rows=MOST_ANSWER_ROWS)
     witnesses: dict[str, dict[str, float | str]] = {}
-    attribute_named = cache(_attribute)
+    attribute_named = cache(lambda text: as_key(text) if as_key(text) in CHOICES else _attribute(text))
     for number, row in table.records():
         with at(f"Row {number}"):
             given, key = witnesses.setdefault(_witness(row["witness"]), {}), attribute_named(row["attribute"])
@@ -126,6 +145,7 @@ def read_oracles(data: bytes, gallery: Gallery) -> tuple[list[int], Mapping[str,
 
 PARTS: dict[str, tuple[str, Callable[[bytes, Gallery], Mapping[str, Any]]]] = {
     "answers": ("comparisons", read_answers),
+    "statements": ("statement", read_statements),
     "descriptors": ("descriptors", read_descriptors),
     "picks": ("screens", read_picks),
 }

@@ -11,6 +11,7 @@ from retrieval.searches.models import Search
 from retrieval.searches.noise import HIGHEST, LOWEST
 from retrieval.searches.probes import ANSWERS, LARGEST_SCREEN, MOST_ANSWERS, MOST_SCREENS
 from semface_core.attributes import KEYS
+from semface_core.words.reading import LONGEST_STATEMENT
 
 MOST_WITNESSES = 20
 CAUTION = _("These are leads. Someone always ranks first, and the person may not be in the gallery.")
@@ -44,7 +45,13 @@ class ScreenSerializer(serializers.Serializer):
 
 class TestimonySerializer(serializers.Serializer):
     name = serializers.CharField(max_length=50, default="")
-    descriptors = serializers.DictField(default=dict, help_text="By attribute key, a rating from 1 to 7.")
+    statement = serializers.CharField(
+        max_length=LONGEST_STATEMENT, default="", allow_blank=True, help_text="In English."
+    )
+    descriptors = serializers.DictField(
+        default=dict,
+        help_text="By attribute key, a rating from 1 to 7. `hair_shade` and `beard_style` take a word.",
+    )
     screens = serializers.ListField(child=ScreenSerializer(), max_length=MOST_SCREENS, default=list)
     answers = serializers.ListField(child=ComparisonAnswerSerializer(), max_length=MOST_ANSWERS, default=list)
 
@@ -147,10 +154,18 @@ class WitnessPairSerializer(serializers.Serializer):
     )
 
 
+class PhraseSerializer(serializers.Serializer):
+    witness = serializers.CharField()
+    text = serializers.CharField()
+    read_as = serializers.ListField(child=serializers.CharField())
+    left_out = serializers.CharField(allow_blank=True, help_text="Why it moved no ranking. Empty if it did.")
+
+
 class CandidateFitSerializer(serializers.Serializer):
     lead = ShownCandidateSerializer()
     attributes = AttributeFitSerializer(many=True)
     reasons = ReasonSerializer(many=True, help_text="All the evidence, attributes included.")
+    phrases = PhraseSerializer(many=True, help_text="How the statements were read.")
     agreement_of_witnesses = WitnessPairSerializer(many=True)
     disagreements = WitnessDisagreementSerializer(many=True)
 

@@ -16,7 +16,7 @@ from records.gallery.access import get_gallery, subject_portrait_response
 from records.gallery.enrolment import encode_jpeg
 from retrieval.searches import charts, noise
 from retrieval.searches.access import candidates_of, get_search, shown_candidates, visible_searches
-from retrieval.searches.explanation import Explanation
+from retrieval.searches.explanation import Explanation, phrases_of
 from retrieval.searches.forms import NoiseForm
 from retrieval.searches.replay import replay
 
@@ -35,6 +35,7 @@ def detail(request: HttpRequest, search_id: int) -> HttpResponse:
     context: dict[str, Any] = {
         "search": search,
         "page": page,
+        "phrases": phrases_of(search),
         "erased": search.candidate_count - page.paginator.count,
         "leads": [(lead, None) for lead in leads],
     }

@@ -1,5 +1,6 @@
 """The default ranking: the likelihood of all the evidence, for every face."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,8 +11,9 @@ from semface_core.search.faces import Faces
 from semface_core.search.index import Population
 from semface_core.search.memory import Memory, Rating
 from semface_core.search.model import WitnessModel
+from semface_core.search.phrases import Phrases
 from semface_core.search.picks import Likeness
-from semface_core.search.probe import Noise, TooLittleInformationError, require_attributes
+from semface_core.search.probe import FEWEST_ATTRIBUTES, Noise, TooLittleInformationError, require_attributes
 from semface_core.search.recall import Recall
 from semface_core.search.testimony import Testimony, as_probe
 
@@ -32,6 +34,7 @@ class Weigher:
 
     def memory(self, testimony: Testimony) -> Memory:
         ratings = [Rating(key, value) for key, value in testimony.descriptors.items() if key in COLUMN]
+        ratings += [Rating(key, *rating) for key, rating in testimony.words.ratings.items()]
         return memory.of_witness(ratings, *as_probe(testimony, self.references), self.noise, self.model)
 
     def recall(self, remembered: Memory) -> Recall:
@@ -39,7 +42,8 @@ class Weigher:
 
     def beyond_attributes(self, witnesses: Sequence[Testimony]) -> Evidence:
         screens = [screen for witness in witnesses for screen in witness.screens]
-        return Together([Likeness(screens, self.references, self.model)])
+        words = [witness.words for witness in witnesses if self.references.look is not None]
+        return Together([Phrases(words, self.model), Likeness(screens, self.references, self.model)])
 
     def evidence(self, witnesses: Sequence[Testimony]) -> Evidence:
         """Of those who are not guessing. Raises TooLittleInformationError unless it supports a ranking."""
@@ -51,7 +55,8 @@ class Weigher:
             )
         recall = self.recall(memory.combined([memories[at] for at in sincere]))
         further = self.beyond_attributes([witnesses[at] for at in sincere])
-        if not further.reasons:
+        kinds = Counter(reason.kind for reason in further.reasons)
+        if not kinds["likeness"] and kinds["phrase"] < FEWEST_ATTRIBUTES:
             require_enough(recall)
         return Together([recall, further])
 

@@ -17,24 +17,20 @@ from semface_core.search.bayes import Weigher
 from semface_core.search.evidence import Together
 from semface_core.search.faces import Faces
 from semface_core.search.memory import Memory
-from semface_core.search.probe import LESS, MORE, UNSURE, WIDTH
+from semface_core.search.probe import HARD_TO_JUDGE, LESS, MORE, UNSURE, WIDTH
 from semface_core.search.ranking import best
 from semface_core.search.testimony import Testimony
 from semface_core.types import Floats, Ints
 
-HARD_TO_JUDGE = (
-    "inter_pupil_distance",
-    "inter_eyebrow_distance",
-    "nose_mouth_distance",
-    "nose_septum",
-    "eyebrow_length",
-)
 JUDGEABLE = tuple(key for key in KEYS if key not in HARD_TO_JUDGE)
 
 MOST_SCREENS, SCREEN_SIZE, SMALLEST_SCREEN = 3, 30, 6
 MOST_QUESTIONS = 80
-LEAST_GAIN = 0.012
-"""Bits about the face. The interview ends when no comparison is expected to give more."""
+LEAST_GAIN, LEAST_GAIN_ALONE = 0.026, 0.012
+"""Bits about the face. The interview ends when no comparison is expected to give more.
+
+The second holds where comparisons are all that the witness gives, since they then have the time.
+"""
 UNSURE_IN_A_ROW = 2
 """After this many on one attribute, the witness is taken not to have seen it."""
 KINDRED = [COLUMN["masculinity"], COLUMN["age"]]
@@ -92,7 +88,8 @@ class Interviewer:
         if not is_open.any() or (may_end and (asked >= MOST_QUESTIONS or memory.sincerity < SURELY_GUESSING)):
             return None
         worth = np.where(is_open, self._gain(memory), -np.inf)
-        is_done, is_doubted = worth.max() < LEAST_GAIN, memory.sincerity < SURELY_SINCERE
+        least = LEAST_GAIN if testimony.goes_beyond_comparisons else LEAST_GAIN_ALONE
+        is_done, is_doubted = worth.max() < least, memory.sincerity < SURELY_SINCERE
         if is_doubted and (is_done or asked % CATCH_EVERY == CATCH_EVERY - 1):
             worth = np.where(is_open, self._ease(testimony, memory), -np.inf)
         elif is_done and may_end:

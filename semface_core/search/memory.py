@@ -70,7 +70,7 @@ def of_witness(
         column = COLUMN[rating.attribute]
         unit = model.unit[column]
         sound = grid.normal((rating.value - model.centre[column]) / unit, rating.sd / unit)
-        expected[column] *= (1 - noise.slip) * sound / (sound @ prior[column]) + noise.slip
+        expected[column] *= (1 - noise.false_memory) * sound / (sound @ prior[column]) + noise.false_memory
         described[column] = True
     expected /= expected.sum(axis=1, keepdims=True)
     compared = comparisons.weigh(probe, references, expected, noise, model.unit)

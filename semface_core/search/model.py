@@ -35,7 +35,9 @@ class WitnessModel:
         return cls(**{field.name: np.array(numbers[field.name], float) for field in fields(cls)})
 
     def to_json(self) -> dict[str, Any]:
-        return {field.name: np.round(getattr(self, field.name), 4).tolist() for field in fields(self)}
+        return {
+            field.name: np.array(getattr(self, field.name), float).round(4).tolist() for field in fields(self)
+        }
 
     def on_scale_of(self, trained: Arrays) -> "WitnessModel":
         """Crowd labels may have moved the origin and the unit of a gallery's signatures."""

@@ -17,6 +17,15 @@ FEWEST_ATTRIBUTES = 3
 
 DEFAULT_ANSWER_NOISE = 0.85
 """Without crowd labels: two random faces are put in the right order about five times in six."""
+HARD_TO_JUDGE = (
+    "inter_pupil_distance",
+    "inter_eyebrow_distance",
+    "nose_mouth_distance",
+    "nose_septum",
+    "eyebrow_length",
+)
+HARD_LOOK = 0.8
+"""What one look at such a feature errs by, beyond the others. An assumption, until a crowd measures it."""
 FORGETTING = 0.3
 """What the delay adds to the error of a single look. An assumption, until mock witnesses measure it."""
 
@@ -82,7 +91,10 @@ class Noise:
         """
         crowd = np.broadcast_to((model or {}).get("answer_noise", np.nan), WIDTH).astype(float)
         answer = np.where(crowd > 0, crowd, DEFAULT_ANSWER_NOISE)
-        return cls(answer, np.sqrt(np.where(crowd > 0, crowd**2 / 2, 0) + FORGETTING**2))
+        one_look = np.where(
+            crowd > 0, crowd / np.sqrt(2), HARD_LOOK * np.isin(attributes.KEYS, HARD_TO_JUDGE)
+        )
+        return cls(answer, np.hypot(one_look, FORGETTING))
 
 
 def require_attributes(described: int) -> None:

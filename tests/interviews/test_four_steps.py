@@ -9,7 +9,7 @@ from retrieval.interviews.erasure import erase_witness
 from retrieval.interviews.models import Interview
 from retrieval.interviews.transcript import transcript
 from retrieval.searches.replay import replay
-from semface_core.search.interview import HARD_TO_JUDGE
+from semface_core.search.probe import HARD_TO_JUDGE
 from semface_core.search.testimony import descriptor
 from tests.interviews.support import ACCOUNT, respondent
 

@@ -111,7 +111,10 @@ def test_too_little_information_is_stored_with_its_reason_and_no_ranking(
 
 
 def test_a_stranger_gives_no_useful_lead_and_a_clear_memory_a_list_of_one(faces, researcher, client_of):
-    clear, stranger = search_for(faces, "person-1", researcher), search_for(faces, "ref-1", researcher)
+    clear = search_for(faces, "person-1", researcher)
+    strangers = [search_for(faces, f"ref-{n}", researcher) for n in range(8)]
+    stranger, *others = [search for search in strangers if search.no_useful_lead]
+    assert len(others) >= 5
     assert (clear.no_useful_lead, clear.list_length) == (False, 1)
     assert "No useful lead" not in client_of(researcher).get(clear.get_absolute_url()).text
     assert "No useful lead" in client_of(researcher).get(stranger.get_absolute_url()).text

@@ -1,0 +1,99 @@
+"""Fit the witness model to people who were described from one photo and are searched for by another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from semface_core.search import picks
+from semface_core.search.bayes import Weigher
+from semface_core.search.faces import Faces
+from semface_core.search.index import Population
+from semface_core.search.model import WitnessModel
+from semface_core.search.phrases import Phrases
+from semface_core.search.probe import WIDTH, Noise
+from semface_core.search.testimony import Testimony
+from semface_core.types import Floats
+
+TAILS = 4.0
+"""Cross-validation cannot tell 3 from 12 for sound witnesses, and prefers the low end for mistaken ones."""
+LEAST_LIKENESS = 0.05
+"""Training screens are of one sex and age, so they cannot show that a difference in those counts."""
+LIKENESS_PENALTY = 10.0
+"""Draws each attribute's weight towards their mean."""
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    """Witness n saw the person with id n. Ratings and phrases are from fits that left that person out."""
+
+    witnesses: Sequence[Testimony]
+    gallery: Faces
+    """Another photo of each person."""
+    described: Faces
+    """The photos that the witnesses saw, which are also those on their screens."""
+    error_correlation: Floats
+
+
+def fit_witness(rehearsal: Rehearsal, centre: Floats, unit: Floats) -> WitnessModel:
+    ones = np.array(1.0)
+    model = WitnessModel(centre, unit, np.array(TAILS), np.zeros(WIDTH), ones, ones, ones)
+    return fit_weights(rehearsal, fit_likeness(rehearsal, model))
+
+
+def fit_likeness(rehearsal: Rehearsal, model: WitnessModel) -> WitnessModel:
+    """The weights under which the picks are likeliest, given the target's other photo."""
+    screens = [witness.screens[0] for witness in rehearsal.witnesses]
+    count = len(screens[0].picked)
+    shown = [picks.picks_first(screen, rehearsal.described)[0] for screen in screens]
+
+    def likeness(weights: Floats) -> Floats:
+        unit = replace(model, likeness_by_attribute=weights[:-1], likeness_by_look=weights[-1])
+        return np.hstack(
+            [picks.likeness(faces, rehearsal.gallery.of([n]), unit) for n, faces in enumerate(shown)]
+        )
+
+    # Likeness is linear in the weights.
+    basis = np.stack([likeness(weights) for weights in np.eye(WIDTH + 1)], axis=-1).astype(float)
+
+    def surprise(weights: Floats) -> float:
+        return (
+            LIKENESS_PENALTY * WIDTH * weights[:-1].var() / 2 - picks.log_ratio(basis @ weights, count).sum()
+        )
+
+    weights = minimize(
+        surprise, np.full(WIDTH + 1, 0.3), bounds=[(LEAST_LIKENESS, None)] * (WIDTH + 1), tol=1e-6
+    ).x
+    return replace(model, likeness_by_attribute=weights[:-1], likeness_by_look=weights[-1])
+
+
+def fit_weights(rehearsal: Rehearsal, model: WitnessModel) -> WitnessModel:
+    """The weights of the three kinds of evidence under which the targets are likeliest.
+
+    They are then divided by recall's. These witnesses forgot nothing, so a real one earns less trust.
+    """
+    gallery = rehearsal.gallery.filled()
+    weigher = Weigher(
+        rehearsal.described, Population.of(gallery, rehearsal.error_correlation), Noise.of_model(), model
+    )
+    scores = np.zeros((len(gallery), len(gallery), 3))
+    is_shown = np.zeros(scores.shape[:2], bool)
+    for n, witness in enumerate(rehearsal.witnesses):
+        (screen,), phrases = witness.screens, Phrases([witness.words], model)
+        shown, count = picks.picks_first(screen, rehearsal.described)
+        scores[n, :, 0] = weigher.recall(weigher.memory(witness)).score(gallery)
+        scores[n, :, 1] = phrases.score(gallery) if phrases.reasons else 0
+        scores[n, :, 2] = picks.log_ratio(picks.likeness(shown, gallery, model), count)
+        is_shown[n] = np.isin(gallery.ids, screen.shown)
+
+    def surprise(weights: Floats) -> tuple[float, Floats]:
+        # No real gallery holds its own reference faces.
+        belief = log_softmax(np.where(is_shown, -np.inf, scores @ weights), axis=1)
+        return -np.trace(belief), np.tensordot(np.exp(belief), scores, 2) - np.trace(scores)
+
+    recall, phrase, likeness = minimize(surprise, [1, 0.5, 0.5], jac=True, bounds=[(0.01, 3)] * 3).x
+    return replace(
+        model, phrase_weight=np.array(phrase / recall), likeness_weight=np.array(likeness / recall)
+    )
