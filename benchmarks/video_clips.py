@@ -41,14 +41,17 @@ def compose(path: Path, codec: str) -> None:
         output.mux(stream.encode(None))
 
 
-def repeat(source: Path, path: Path, times: int) -> None:
+def join(parts: list[tuple[Path, int]], path: Path) -> None:
+    """Clips that were encoded alike, each with its length in seconds, one after the other."""
     with av.open(str(path), "w") as output:
-        for turn in range(times):
-            with av.open(str(source)) as loop:
-                if turn == 0:
-                    stream = output.add_stream_from_template(loop.streams.video[0])
-                for packet in loop.demux(video=0):
+        elapsed = 0
+        for source, seconds in parts:
+            with av.open(str(source)) as part:
+                if not elapsed:
+                    stream = output.add_stream_from_template(part.streams.video[0])
+                for packet in part.demux(video=0):
                     if packet.size:
-                        shift = round(turn * LOOP_S / packet.time_base)
+                        shift = round(elapsed / packet.time_base)
                         packet.pts, packet.dts, packet.stream = packet.pts + shift, packet.dts + shift, stream
                         output.mux(packet)
+            elapsed += seconds

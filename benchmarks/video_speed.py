@@ -76,7 +76,7 @@ def long_upload(codec: str, folder: Path) -> None:
     video_clips.compose(folder / "loop.mp4", codec)
     print("| Footage, s | People | CPU s | Seconds by the clock | Peak memory, MB |\n" + "|---" * 5 + "|")
     for loops in (2, 25):
-        video_clips.repeat(folder / "loop.mp4", folder / "clip.mp4", loops)
+        video_clips.join([(folder / "loop.mp4", video_clips.LOOP_S)] * loops, folder / "clip.mp4")
         began, used = time.perf_counter(), time.process_time()
         with finishing_jobs(), (folder / "clip.mp4").open("rb") as file:
             video = add_video(File(file, "clip.mp4"), by=user)
