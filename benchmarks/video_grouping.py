@@ -1,5 +1,6 @@
 """Counting people, beside the paper's greedy grouping: python -m benchmarks.video_grouping"""
 
+import argparse
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -15,13 +16,13 @@ from benchmarks.lfw_sequences import (
 )
 from benchmarks.lfw_tracks import SEEDS, People, load, spread
 from benchmarks.publishing import publish
+from benchmarks.support import show
 from semface_core.figures import Table
 from semface_core.saan import masks
 from semface_core.saan.aggregator import aggregator_for
 from semface_core.vision.embedder import embedder_for
 from semface_core.vision.packs import unit
 
-SEQUENCES_PER_SEED, TUNING_SEQUENCES = 3, 5
 THRESHOLDS = np.arange(0.89, 0.98, 0.0025)
 
 
@@ -42,9 +43,9 @@ def mean_errors(method: Callable[[Sequence], np.ndarray], sequences: list[Sequen
     return np.mean([errors(each.people, method(each)) for each in sequences], axis=0)
 
 
-def measure(kind: str, train: People, test: People) -> Iterator[list[str]]:
+def measure(kind: str, train: People, test: People, count: int) -> Iterator[list[str]]:
     embedder, rng = embedder_for("base"), np.random.default_rng(100)
-    tuning = [compose(train, embedder, kind, rng) for _ in range(TUNING_SEQUENCES)]
+    tuning = [compose(train, embedder, kind, rng) for _ in range(5 * count // 2)]
     by_threshold = np.array([mean_errors(partial(greedy, each), tuning) for each in THRESHOLDS])
     for_count = THRESHOLDS[by_threshold[:, 0].argmin()]
     as_careful = THRESHOLDS[np.abs(by_threshold[:, 1] - mean_errors(ours, tuning)[1]).argmin()]
@@ -55,26 +56,34 @@ def measure(kind: str, train: People, test: People) -> Iterator[list[str]]:
         f"Greedy, tuned to merge as seldom ({as_careful:.4f})": partial(greedy, as_careful),
     }
     seeds = [
-        [compose(test, embedder, kind, rng) for _ in range(SEQUENCES_PER_SEED)]
+        [compose(test, embedder, kind, rng) for _ in range(count)]
         for rng in map(np.random.default_rng, SEEDS)
     ]
     for name, method in methods.items():
         results = np.array([mean_errors(method, sequences) for sequences in seeds])
-        yield [kind.capitalize(), name, *map(spread, results.T)]
+        yield [name, *map(spread, results.T)]
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--returning", action="store_true", help="People come back up to twice.")
+    parser.add_argument("--sequences", type=int, default=8, help="For each seed.")
+    options = parser.parse_args()
     train, test = load(embedder_for("base"))
+    header = ["Method", "Error in the count", "People wrongly merged", "People split"]
+    if not options.returning:
+        rows = ([kind, *row] for kind in KINDS[:2] for row in measure(kind, train, test, options.sequences))
+        return show(["Sequences", *header], rows)
     table = Table(
-        "Sequences of 2 to 64 people from lfw/test, in degraded shots of six frames. "
-        f"There are {SEQUENCES_PER_SEED} a seed. Cells give percent, as the mean and range over five seeds.",
-        ["Sequences", "Method", "Error in the count", "People wrongly merged", "People split"],
-        [row for kind in KINDS for row in measure(kind, train, test)],
+        "Sequences of 2 to 64 people from lfw/test, four in ten of whom come back once or twice. Cells give "
+        "percent, as the mean and range over five seeds.",
+        header,
+        list(measure(KINDS[2], train, test, options.sequences)),
         "The footage and the user are simulated. A person returns in another photo, often from another year, "
-        "which is harder than returning to one camera. Shots made from a still flatter tracking by pixels.",
-        "python -m benchmarks.video_grouping",
+        "which is harder than returning to one camera.",
+        f"python -m benchmarks.video_grouping --returning --sequences {options.sequences}",
     )
-    publish("video-grouping", table)
+    return publish("video-returning", table)
 
 
 if __name__ == "__main__":

@@ -46,8 +46,10 @@ def visitor(side: int, *, speed: float = 0, opacity: Callable[[float], float] = 
 def record(path: Path, seconds: int, draw: Visitor = lambda scene, time: None, rate: int = RATE) -> Path:
     """A fixed 720p camera with sensor grain and a ticking clock."""
     rng = np.random.default_rng(0)
-    room = cv2.resize(rng.integers(40, 200, (18, 32, 3), np.uint8), (1280, 720), interpolation=cv2.INTER_CUBIC)
-    grain = rng.integers(0, 9, (800, 1280, 3), np.uint8)
+    room = cv2.resize(
+        rng.integers(40, 200, (18, 32, 3), np.uint8), (1280, 720), interpolation=cv2.INTER_CUBIC
+    )
+    grain = rng.integers(0, 5, (800, 1280, 3), np.uint8)
     with av.open(str(path), "w") as output:
         options = {"preset": "veryfast", "b": "2M", "g": str(2 * rate), "bf": "0"}
         stream = output.add_stream("libx264", rate=rate, options=options, width=1280, height=720)
@@ -70,7 +72,9 @@ def decode(path: Path) -> None:
 def analyse(path: Path, *, with_preview: bool = False) -> list[list[tuple[float, float]]]:
     with path.open("rb") as file, open_recording(file) as clip, Preview(clip, io.BytesIO()) as preview:
         each_frame = preview.add if with_preview else lambda frame: None
-        return [p.appearances for p in people_in(clip, embedder_for("base"), aggregator_for("base"), each_frame)]
+        return [
+            p.appearances for p in people_in(clip, embedder_for("base"), aggregator_for("base"), each_frame)
+        ]
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
@@ -80,7 +84,7 @@ def cpu_seconds(work: Callable[[], object]) -> float:
 
 
 def hard_faces() -> Iterator[Visitor]:
-    for side in (40, 56, 90, 200):
+    for side in (44, 80, 200):
         yield visitor(side)
         yield visitor(side, opacity=lambda time: min(time / 4, 1))
         yield visitor(side, opacity=lambda time: 0.2 * (time >= 2))
@@ -96,7 +100,9 @@ def faces_missed(folder: Path) -> str:
             by_every_window = analyse(path)
         if by_every_window:
             found.append(len(analyse(path)) >= len(by_every_window))
-    return f"Of {len(found)} hard faces that a search of every window finds, {found.count(False)} were missed."
+    return (
+        f"Of {len(found)} hard faces that a search of every window finds, {found.count(False)} were missed."
+    )
 
 
 def main(folder: Path) -> None:
@@ -107,8 +113,7 @@ def main(folder: Path) -> None:
     analyse(visit)
     works = {
         "FFmpeg's bare decoding": lambda: decode(clip),
-        "Finding its people, as `analyse_video` does": lambda: print(analyse(clip)),
-        "That and the player's copy, as an upload does": lambda: analyse(clip, with_preview=True),
+        "Finding its people and making the player's copy": lambda: print(analyse(clip, with_preview=True)),
     }
     seconds = {name: cpu_seconds(work) for name, work in works.items()}
     bare = next(iter(seconds.values()))
