@@ -18,11 +18,11 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.support import semface, show
-from semface_core.estimation.prior import PRESENT
 
 ROOT = Path(__file__).resolve().parents[1]
 GALLERIES = ("london/faces", "london/faces_smiling", "london/faces_turned", "omi/faces")
 DRAWS = 1000
+PRESENT = ("spectacles", "facial_hair", "forehead_hair")
 
 
 @dataclass(frozen=True)

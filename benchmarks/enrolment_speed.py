@@ -27,7 +27,7 @@ def bare_models(folder: Path) -> None:
     image = decode_image(paths[0].read_bytes())
     face = features.cut_out(image, subject.find_subject(image))
     batch = [face.portrait] * analysis.BATCH
-    views = [view.cut(batch) for view in (appearance.FACE, appearance.HEAD)]
+    heads = np.stack(list(map(appearance.head_of, batch)))
     chips = np.stack([face.chip] * 2 * analysis.BATCH)
     crop = face.portrait[150:342, 104:296] / np.float32(255)
     patches = np.stack([face.portrait[200:264, 100:164]] * 2 * len(outline.PATCHES))
@@ -44,8 +44,7 @@ def bare_models(folder: Path) -> None:
             features._outliner.vote(patches)
             gist.describe_regions(face.portrait, face.regions)
         dlib_network().describe(chips)
-        for view in views:
-            features._appearance.patches(view)
+        features._appearance.encode(heads)
 
     with ThreadPoolExecutor(runtime.usable_cores()) as pool:
         list(pool.map(run_batch, range(len(paths) // analysis.BATCH)))

@@ -1,12 +1,14 @@
 """How the cost of the `bayes` fit grows with faces and labels: python -m benchmarks.retraining_speed"""
 
 import time
+from dataclasses import asdict
 
 import numpy as np
 
 from semface_core import synthetic
 from semface_core.attributes import COLUMN, FACIAL_KEYS
-from semface_core.estimation import bayes, prior
+from semface_core.estimation import bayes
+from semface_core.estimation.photos import Photos
 from semface_core.ratings import simulate
 from semface_core.vision.analysis import analyse_faces
 from semface_core.vision.subject import find_subject
@@ -20,7 +22,7 @@ def main() -> None:
     rng = np.random.default_rng(0)
     drawn = synthetic.sample_faces(40, rng)
     faces = analyse_faces((face.image, find_subject(face.image)) for face in drawn)
-    features = prior.stack([[face.features] for face in faces])
+    features = asdict(Photos.of([[face.features] for face in faces]))
     for count, labels in SIZES:
         blend = rng.dirichlet(np.full(len(drawn), 0.05), count)
         blended = {name: np.tensordot(blend, values, 1) for name, values in features.items()}

@@ -15,9 +15,11 @@ _DTYPES = {"BOOL": "?"} | {
 }
 
 
-def dump(arrays: Arrays) -> bytes:
+def dump(arrays: Arrays, notes: dict[str, str] | None = None) -> bytes:
     # safetensors writes an array's buffer as it lies in memory, which scrambles a transposed view.
-    return safetensors.numpy.save({name: np.asarray(array, order="C") for name, array in arrays.items()})
+    return safetensors.numpy.save(
+        {name: np.asarray(array, order="C") for name, array in arrays.items()}, notes
+    )
 
 
 def load(data: bytes | memoryview) -> Arrays:

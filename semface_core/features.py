@@ -6,7 +6,17 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from semface_core.attributes import REGIONS
 from semface_core.types import Arrays, Ints, SubjectFeatures
+
+UNSEEN: Arrays = {"whole": np.zeros(768, np.float16), "parts": np.zeros((len(REGIONS), 768), np.int8)}
+"""SigLIP's features of a photo that it has not seen. The prior infers them from the other features."""
+
+
+def brought_forward(earlier: Arrays) -> Arrays:
+    """Features of version 3 in today's layout, to serve until the photo is measured again."""
+    kept = {name: values for name, values in earlier.items() if name != "appearance"}
+    return {**kept, "measures": earlier["measures"][:2], **UNSEEN}
 
 
 class Stacked(Sequence[SubjectFeatures]):

@@ -18,6 +18,8 @@ Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 SubjectFeatures: TypeAlias = Sequence[Arrays]
 """The features of each photo of one person."""
 
+LOOK_WIDTH = 128
+
 
 @dataclass(frozen=True)
 class Comparisons:
@@ -49,12 +51,14 @@ class Signatures:
 
     mean: Floats
     sd: Floats
+    look: Floats | None = None
+    """Under `bayes`, what stays the same of each face from photo to photo, for words and likenesses."""
 
     def __len__(self) -> int:
         return len(self.mean)
 
     def select(self, rows: NDArray[Any]) -> "Signatures":
-        return Signatures(self.mean[rows], self.sd[rows])
+        return Signatures(self.mean[rows], self.sd[rows], None if self.look is None else self.look[rows])
 
 
 @dataclass(frozen=True)

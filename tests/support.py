@@ -58,7 +58,7 @@ def photo(number):
 
 
 @kept("synthetic", "vision")
-def _analysed():
+def analysed():
     from semface_core.vision.analysis import analyse_photos
 
     return dict(zip(_photos(), analyse_photos(_photos()), strict=True))
@@ -71,10 +71,8 @@ def enrol_faces(gallery):
         Entry(name, name, "reference" if n < REFERENCES else "search", partial(io.BytesIO, photo(n)), True)
         for n, name in enumerate(names)
     ]
-    analysed = _analysed()
-    with mock.patch(
-        "semface_core.vision.analysis.analyse_photos", lambda files, pack: map(analysed.get, files)
-    ):
+    known = analysed()
+    with mock.patch("semface_core.vision.analysis.analyse_photos", lambda files, pack: map(known.get, files)):
         results = enrol(gallery, entries)
     assert not [result.cause for result in results if result.cause]
 

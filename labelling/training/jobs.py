@@ -11,11 +11,12 @@ from foundation.jobs.models import Job, Queue
 from foundation.jobs.queue import enqueue
 from foundation.jobs.registry import Progress, job
 from labelling.training import fitting, rating, snapshots
+from labelling.training.models import Snapshot
 from labelling.training.publishing import can_rate, run_published
 from records.accounts.models import User
 from records.gallery.models import Gallery
 from records.gallery.references import add_synthetic_references
-from records.gallery.remeasuring import renew_outdated_measurements
+from records.gallery.remeasuring import request_measuring
 from records.gallery.signals import subjects_changed
 
 KEEP_RUNS = 20
@@ -45,7 +46,6 @@ def retrain(progress: Progress, gallery_id: int, user_id: int | None = None) -> 
     if gallery is None or not gallery.subjects.in_use().exists():
         return
     add_synthetic_references(gallery, progress)
-    renew_outdated_measurements(gallery, progress)
     fitting.train(gallery, by=User.objects.filter(pk=user_id).first() if user_id else None, progress=progress)
     _delete_old_runs(gallery)
 
@@ -60,7 +60,6 @@ def rate_new_faces(progress: Progress, gallery_id: int) -> None:
         if rating.changed_since(snapshot).exists():
             rating.extend(snapshot, progress)
     elif gallery.subjects.in_use().exists():
-        renew_outdated_measurements(gallery, progress)
         fitting.train(gallery, progress=progress)
 
 
@@ -69,6 +68,22 @@ def retrain_on_schedule(progress: Progress) -> None:
     """A gallery whose inputs have not changed costs only a fingerprint."""
     for gallery in Gallery.objects.all():
         retrain_soon(gallery.pk)
+
+
+@job(Queue.QUICK, every=timedelta(hours=1))
+def catch_up_with_upgrade(progress: Progress) -> None:
+    """Retrain each gallery at once on its old features, and measure it again in the background."""
+    for gallery in Gallery.objects.all():
+        if (snapshot := snapshots.latest(gallery)) and snapshot.run.is_outdated:
+            _rate_now(gallery.pk)
+        request_measuring(gallery)
+
+
+def snapshot_to_rate_by(gallery: Gallery, progress: Progress) -> Snapshot:
+    """For a job that rates further faces, and may run before the gallery has caught up with an upgrade."""
+    if snapshots.published(gallery).run.is_outdated:
+        fitting.train(gallery, progress=progress)
+    return snapshots.published(gallery)
 
 
 @receiver([subjects_changed, run_published])

@@ -7,6 +7,8 @@ from django.utils.translation import gettext_lazy as _
 
 from foundation.files import RandomName
 from records.gallery.models import Gallery
+from semface_core.estimation.version import ESTIMATOR_VERSION
+from semface_core.vision.packs import FEATURES_VERSION
 
 FEWEST_LABELS_TO_JUDGE = 100
 """With fewer, chance alone can move an accuracy by over ten points."""
@@ -51,6 +53,10 @@ class Run(models.Model):
     @property
     def is_retired(self) -> bool:
         return not self.models_file
+
+    @property
+    def is_outdated(self) -> bool:
+        return (self.features_version, self.estimator_version) != (FEATURES_VERSION, ESTIMATOR_VERSION)
 
     def accuracy(self, method: str = Method.BAYES) -> float | None:
         shares = self.held_out.get(method)

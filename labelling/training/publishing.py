@@ -11,8 +11,6 @@ from records.accounts import audit
 from records.accounts.models import AuditEvent, User
 from records.gallery.models import Gallery
 from semface_core.errors import RefusedInputError
-from semface_core.estimation.version import ESTIMATOR_VERSION
-from semface_core.vision.packs import FEATURES_VERSION
 
 TOLERATED_DROP = 0.03
 STANDARD_ERRORS = 2
@@ -29,10 +27,7 @@ def withdrawals(gallery: Gallery) -> int:
 
 def can_rate(run: Run) -> bool:
     """Whether the run's models can still rate new faces."""
-    return not run.is_retired and (run.features_version, run.estimator_version) == (
-        FEATURES_VERSION,
-        ESTIMATOR_VERSION,
-    )
+    return not (run.is_retired or run.is_outdated)
 
 
 @transaction.atomic

@@ -18,7 +18,7 @@ from records.gallery.vectors import BATCH, batches, subject_features
 from semface_core import arrays
 from semface_core.attributes import KEYS
 from semface_core.features import Stacked
-from semface_core.types import Arrays, Ints, Signatures
+from semface_core.types import LOOK_WIDTH, Arrays, Ints, Signatures
 
 MAX_PARTS = 32
 """Past this many files, the next snapshot is stored whole, so that loading one stays quick."""
@@ -55,9 +55,12 @@ def rate_subjects(
     }
     for method in models:
         part[f"{method}.mean"], part[f"{method}.sd"] = np.full((2, len(ids), len(KEYS)), np.nan, np.float32)
+    part[snapshots.LOOK] = np.zeros((len(ids), LOOK_WIDTH), np.float16)
 
     def put(method: str, at: Any, signatures: Signatures) -> None:
         part[f"{method}.mean"][at], part[f"{method}.sd"][at] = signatures.mean, signatures.sd
+        if signatures.look is not None:
+            part[snapshots.LOOK][at] = signatures.look
 
     unrated = in_use.copy()
     if known:

@@ -13,10 +13,12 @@ from records.gallery.models import Gallery
 from semface_core import arrays
 from semface_core.errors import SemFaceError
 from semface_core.estimation.method import Estimator
-from semface_core.types import Arrays, Ints, Signatures, SubjectFeatures
+from semface_core.estimation.version import VERSION_WITHOUT_LOOKS
+from semface_core.types import Arrays, Floats, Ints, Signatures, SubjectFeatures
 
 MEMBERSHIP = ("subject_ids", "searchable", "in_use")
 """What a snapshot holds of each subject besides their signatures."""
+LOOK = f"{Method.BAYES}.look"
 
 
 class NotTrainedError(SemFaceError):
@@ -31,6 +33,16 @@ class Ratings:
     """Ascending."""
     searchable: np.ndarray
     signatures: Signatures
+    look_files: tuple[str, ...] = ()
+    """The snapshot's parts, if they hold look vectors."""
+
+    @cached_property
+    def looks(self) -> Floats | None:
+        """A look vector per subject. Read on first use, since they outweigh all the rest."""
+        if not self.look_files:
+            return None
+        parts = [read_arrays(name, [*MEMBERSHIP, LOOK]) for name in self.look_files]
+        return overlaid(parts)[LOOK].astype(np.float32)
 
     @cached_property
     def searchable_ids(self) -> Ints:
@@ -64,7 +76,8 @@ def published(gallery: Gallery) -> Snapshot:
 
 def load(snapshot: Snapshot, method: str = Method.BAYES) -> Ratings:
     # Erasure stores a part under a new name, so a cache keyed by the names is never stale.
-    return _ratings(part_names(snapshot), str(method))
+    has_looks = method == Method.BAYES and snapshot.run.estimator_version != VERSION_WITHOUT_LOOKS
+    return _ratings(part_names(snapshot), str(method), has_looks)
 
 
 def part_names(snapshot: Snapshot) -> tuple[str, ...]:
@@ -75,10 +88,10 @@ def part_names(snapshot: Snapshot) -> tuple[str, ...]:
 
 
 @personal_cache(maxsize=4)
-def _ratings(names: tuple[str, ...], method: str) -> Ratings:
+def _ratings(names: tuple[str, ...], method: str, has_looks: bool) -> Ratings:
     table = overlaid([read_arrays(name, [*MEMBERSHIP, f"{method}.mean", f"{method}.sd"]) for name in names])
     signatures = Signatures(table[f"{method}.mean"], table[f"{method}.sd"])
-    return Ratings(table["subject_ids"], table["searchable"], signatures)
+    return Ratings(table["subject_ids"], table["searchable"], signatures, names if has_looks else ())
 
 
 def overlaid(parts: Sequence[Arrays]) -> Arrays:
@@ -128,6 +141,8 @@ def rate(run: Run, subjects: Sequence[SubjectFeatures], method: str = Method.BAY
     """Signatures of further faces, such as the people in a video, on the scale of the run's snapshots."""
     if run.is_retired:
         raise NotTrainedError("The gallery is being retrained after an erasure. Try again in a moment.")
+    if run.is_outdated:
+        raise NotTrainedError("The gallery is being retrained after an upgrade. Try again in a moment.")
     return estimator(method).rate(model_of(run, method), subjects)
 
 

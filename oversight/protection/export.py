@@ -124,5 +124,10 @@ def _signatures(person: SubjectPerson) -> Iterator[dict[str, Any]]:
                     for key, mean, sd in values
                     if np.isfinite(mean)
                 }
+                look = {"look": part[name][row].tolist()} if (name := f"{method}.look") in part else {}
                 if ratings:
-                    yield {"snapshot": snapshot.pk, "at": snapshot.created_at, "method": method, **ratings}
+                    yield (
+                        {"snapshot": snapshot.pk, "at": snapshot.created_at, "method": method}
+                        | ratings
+                        | look
+                    )

@@ -1,10 +1,11 @@
 """Running the models again over stored originals: for another pack, or after an upgrade."""
 
+import logging
 from collections.abc import Iterator
 
 import numpy as np
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from foundation.files import read_stored
 from foundation.jobs.models import Job, Queue
@@ -14,11 +15,14 @@ from records.accounts import audit
 from records.accounts.models import User
 from records.gallery.enrolment import measurement_of
 from records.gallery.galleries import mark_changed, next_revision
-from records.gallery.models import Embedding, Gallery, Measurement, Photo
+from records.gallery.models import Embedding, Gallery, Measurement, Photo, Subject
+from records.gallery.vectors import current_features
 from semface_core.errors import RefusedInputError, SemFaceError
 from semface_core.vision.packs import FEATURES_VERSION, identity_model_id
 
 BATCH = 200
+
+logger = logging.getLogger(__name__)
 
 
 def start_pack_switch(gallery: Gallery, pack: str, *, by: User | None = None) -> Job:
@@ -62,26 +66,56 @@ def embed_with(gallery: Gallery, pack: str, progress: Progress) -> None:
             progress(done, max(total, done), "Embedding the gallery")
 
 
+def request_measuring(gallery: Gallery) -> None:
+    """Does nothing unless an earlier version measured some of the gallery's photos."""
+    # Asked without a join first, so that the index answers without a look at every photo.
+    if _outdated().exists() and _outdated_photos(gallery).exists():
+        enqueue(measure_again, key=f"measuring:{gallery.pk}", gallery_id=gallery.pk)
+
+
+@job(Queue.BULK)
+def measure_again(progress: Progress, gallery_id: int) -> None:
+    if gallery := Gallery.objects.filter(pk=gallery_id).first():
+        renew_outdated_measurements(gallery, progress)
+
+
 def renew_outdated_measurements(gallery: Gallery, progress: Progress) -> None:
-    # Two ranges and no join, so that the index answers without a look at every photo.
-    other_version = Measurement.objects.filter(
-        Q(version__lt=FEATURES_VERSION) | Q(version__gt=FEATURES_VERSION)
-    )
-    if not other_version.exists():
-        return
-    outdated = Photo.objects.filter(subject__gallery=gallery, measurement__in=other_version)
+    """Reference faces go first, since every comparison leans on them. Each batch is published as it ends."""
+    outdated = _outdated_photos(gallery)
+    references = outdated.filter(subject__role=Subject.Role.REFERENCE)
     done, total = 0, outdated.count()
-    while done < total and (batch := list(outdated[:BATCH])):
+    while batch := list(references[:BATCH] or outdated[:BATCH]):
         from semface_core.vision.analysis import analyse_photos
 
-        for photo, face in zip(batch, analyse_photos(_originals(batch), gallery.pack), strict=True):
-            if isinstance(face, RefusedInputError):
-                raise _unreadable(photo, face)
-            with transaction.atomic():
-                mark_changed(gallery.pk, [photo.subject_id])
-                measurement_of(photo, face).save()
+        renewed = []
+        for photo, face in zip(batch, analyse_photos(_originals(batch)), strict=True):
+            renewed.append(
+                _kept(photo, face) if isinstance(face, RefusedInputError) else measurement_of(photo, face)
+            )
             done += 1
-            progress(done, total, "Measuring photos with the new models")
+            progress(done, max(total, done), "Measuring photos with the new models")
+        with transaction.atomic():
+            mark_changed(gallery.pk, {photo.subject_id for photo in batch})
+            # Only an update, so that the measurement of someone erased meanwhile does not come back.
+            Measurement.objects.bulk_update(filter(None, renewed), ["version", "geometry", "features"])
+
+
+def _outdated() -> QuerySet[Measurement]:
+    return Measurement.objects.filter(Q(version__lt=FEATURES_VERSION) | Q(version__gt=FEATURES_VERSION))
+
+
+def _outdated_photos(gallery: Gallery) -> QuerySet[Photo]:
+    """A restricted person's photos wait until they are released."""
+    return Photo.objects.filter(subject__in=gallery.subjects.in_use(), measurement__in=_outdated())
+
+
+def _kept(photo: Photo, cause: RefusedInputError) -> Measurement | None:
+    """A photo that was accepted once stays searchable by what was measured then."""
+    logger.warning("The stored photo %s keeps its earlier measurement: %s", photo.pk, cause)
+    if measurement := Measurement.objects.filter(photo=photo).first():
+        measurement.features = current_features(measurement.version, measurement.features)
+        measurement.version = FEATURES_VERSION
+    return measurement
 
 
 def _originals(photos: list[Photo]) -> Iterator[bytes]:

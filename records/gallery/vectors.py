@@ -9,9 +9,9 @@ import numpy as np
 from foundation.caches import personal_cache
 from records.gallery.models import Embedding, Gallery, Measurement, Subject
 from semface_core import arrays
-from semface_core.features import Stacked
+from semface_core.features import Stacked, brought_forward
 from semface_core.types import Floats, Ints
-from semface_core.vision.packs import identity_model_id
+from semface_core.vision.packs import FEATURES_VERSION, identity_model_id
 
 BATCH = 900
 
@@ -28,11 +28,16 @@ def subject_features(subject_ids: Sequence[int]) -> Stacked:
     for batch in batches(list(found)):
         # Sorted here, because the database would copy every photo's features to sort them.
         stored = Measurement.objects.filter(photo__subject__in=batch)
-        for subject_id, at, features in stored.values_list("photo__subject", "photo__created_at", "features"):
-            found[subject_id].append((at, bytes(features)))
+        rows = stored.values_list("photo__subject", "photo__created_at", "version", "features")
+        for subject_id, at, version, features in rows:
+            found[subject_id].append((at, current_features(version, features)))
     photos = [features for subject_id in subject_ids for _at, features in sorted(found[subject_id])]
     counts = np.array([len(found[subject_id]) for subject_id in subject_ids], int)
     return Stacked(arrays.load_stacked(photos), counts)
+
+
+def current_features(version: str, stored: bytes | memoryview) -> bytes:
+    return bytes(stored) if version == FEATURES_VERSION else arrays.dump(brought_forward(arrays.load(stored)))
 
 
 @dataclass(frozen=True)

@@ -1,2 +1,5 @@
-ESTIMATOR_VERSION = "1"
-"""Raise it when either method's model changes form or meaning. Galleries are then retrained."""
+ESTIMATOR_VERSION = "2"
+"""Raise it when the prior is fitted again or either method's model changes. Galleries are then retrained."""
+
+VERSION_WITHOUT_LOOKS = "1"
+"""Its snapshots hold no look vectors."""

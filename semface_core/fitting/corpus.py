@@ -1,99 +1,121 @@
-"""The features of every photo that the prior is fitted to."""
+"""The two sets of photos that the prior is fitted to."""
 
-import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
-import PIL.Image
+from numpy.typing import NDArray
 
-from semface_core import arrays
+from semface_core.attributes import KEYS
 from semface_core.errors import RefusedInputError
-from semface_core.estimation import prior
+from semface_core.estimation.photos import Photos
+from semface_core.features import UNSEEN
 from semface_core.fitting import london
-from semface_core.types import Arrays, Image
-from semface_core.vision import features, geometry
-from semface_core.vision.analysis import analyse_photos
+from semface_core.fitting.cache import FeatureCache
+from semface_core.fitting.london import PROFILE, VIEWS
+from semface_core.fitting.spoiling import Flaw, spoil
+from semface_core.types import Arrays, Floats, Ints
+from semface_core.vision import features
 from semface_core.vision.images import decode_image
 from semface_core.vision.outliner import MEMBERS, Outliner
 from semface_core.vision.subject import find_subject, landmarker
 
-VIEWS = ("neutral_front", "smiling_front", "neutral_left_3quarter", "smiling_left_3quarter")
-KINDS = (*VIEWS, "neutral_left_profile", "reduced", "tiny", "blurred", "covered", "lfw")
+COPIES_OF_A_SITTER = {Flaw.REDUCED: 2, Flaw.TINY: 1, Flaw.BLURRED: 1, Flaw.COVERED: 2}
+
+DESCRIBED, OTHER = "described", "other"
+"""The photo of a person that the judge saw, and another."""
+EVERYDAY_FLAWS = (Flaw.TINY, Flaw.BLURRED, Flaw.COVERED, Flaw.GREY)
+SPOILED_PEOPLE = 200
 
 
 @dataclass(frozen=True)
 class Corpus:
-    photos: Arrays
-    """As `prior.stack` gives them, with each photo's `kind`, `person` and number in its list."""
+    """Every array has a row per photo."""
 
-    def of_kind(self, *kinds: str) -> np.ndarray:
-        return np.isin(self.photos["kind"], [KINDS.index(kind) for kind in kinds])
+    photos: Photos
+    person: Ints
+    kind: NDArray[np.str_]
+    truth: Floats
+    """Of the photo's person: a sitter's published lengths, or the judge's ratings from 1 to 7."""
 
+    def of_kind(self, *kinds: str) -> NDArray[np.bool_]:
+        return np.isin(self.kind, kinds)
 
-def lfw_photos(data: Path) -> list[Path]:
-    return sorted((data / "lfw/train").glob("*/*.jpg"))
+    def pairs(self, first: str = DESCRIBED, second: str = OTHER) -> tuple[Ints, Ints]:
+        """The rows of two kinds of photo, for each person who has both."""
+        these, those = np.flatnonzero(self.of_kind(first)), np.flatnonzero(self.of_kind(second))
+        _both, here, there = np.intersect1d(self.person[these], self.person[those], return_indices=True)
+        return these[here], those[there]
 
-
-def load(data: Path, cache: Path) -> Corpus:
-    """London's sitters are persons 0 to 50, and LFW's people follow."""
-    if not cache.exists():
-        rows = [*_london(data), *_lfw(data)]
-        labels = np.array([row[1:] for row in rows]).T
-        table = prior.stack([row[:1] for row in rows]) | dict(
-            zip(("kind", "person", "number"), labels, strict=True)
-        )
-        cache.write_bytes(arrays.dump(table))
-    return Corpus(arrays.load(cache.read_bytes()))
+    def select(self, rows: NDArray[Any]) -> "Corpus":
+        return Corpus(self.photos.select(rows), self.person[rows], self.kind[rows], self.truth[rows])
 
 
-def _lfw(data: Path) -> Iterator[tuple[Arrays, int, int, int]]:
-    paths = lfw_photos(data)
-    people = (
-        len(london.sitters(data)) + np.unique([path.parent.name for path in paths], return_inverse=True)[1]
-    )
-    for number, face in enumerate(analyse_photos(path.read_bytes() for path in paths)):
-        if not isinstance(face, RefusedInputError):
-            yield face.features, KINDS.index("lfw"), people[number], number
+class _Shot(NamedTuple):
+    file: bytes
+    person: int
+    kind: str
 
 
-def _london(data: Path) -> Iterator[tuple[Arrays, int, int, int]]:
-    """Each sitter is traced by the one outline network that never saw them."""
+def everyday(data: Path, descriptions: Path, cache: FeatureCache) -> Corpus:
+    """Two photos of each described person of LFW, and a spoiled copy of some people's other photo."""
+    rows = london.rows_of(descriptions)
+    described = [data / row["path"] for row in rows]
+    shots = [_Shot(path.read_bytes(), person, DESCRIBED) for person, path in enumerate(described)]
+    others = [_Shot(first_photo(path).read_bytes(), person, OTHER) for person, path in enumerate(described)]
+    found = cache.features([shot.file for shot in shots + others])
+    usable = [shot for shot, photo in zip(others, found[len(shots) :], strict=True) if photo]
     rng = np.random.default_rng(0)
+    chosen = rng.permutation(len(usable))[:SPOILED_PEOPLE]
+    copies = [
+        _spoiled(usable[at], EVERYDAY_FLAWS[n % len(EVERYDAY_FLAWS)], rng) for n, at in enumerate(chosen)
+    ]
+    found += cache.features([shot.file for shot in copies])
+    return _corpus(
+        shots + others + copies, found, np.array([[float(row[key]) for key in KEYS] for row in rows])
+    )
+
+
+def first_photo(described: Path) -> Path:
+    return described.with_name(f"{described.parent.name}_0001.jpg")
+
+
+def studio(data: Path, cache: FeatureCache) -> Corpus:
+    """The London sitters in five views and spoiled copies, each traced by the network that never saw them."""
+    rng, shots, found = np.random.default_rng(0), [], []
     outliners = [Outliner([member]) for member in range(MEMBERS)]
-    for sitter, paths in enumerate(zip(*(london.photos(data, view) for view in KINDS[:5]), strict=True)):
-        views = {kind: decode_image(path.read_bytes()) for kind, path in zip(KINDS, paths, strict=False)}
-        for kind, image in [*views.items(), *_spoiled([views[view] for view in VIEWS], rng)]:
-            try:
-                cutout = features.cut_out(image, landmarker.locate(image, find_subject(image)))
-            except RefusedInputError:
-                continue
-            unseen = features.measured_features(cutout, outliners[sitter % MEMBERS])
-            yield {**features.describe([cutout])[0][0], **unseen}, KINDS.index(kind), sitter, sitter
+    for sitter, paths in enumerate(zip(*(london.photos(data, v) for v in (*VIEWS, PROFILE)), strict=True)):
+        own = [_Shot(path.read_bytes(), sitter, path.parent.name) for path in paths]
+        for flaw, count in COPIES_OF_A_SITTER.items():
+            own += [_spoiled(own[view], flaw, rng) for view in rng.permutation(len(VIEWS))[:count]]
+        member = sitter % MEMBERS
+        analyse = partial(_geometry, outliners[member])
+        found += cache.features([shot.file for shot in own], analyse, f"outline-{member}")
+        shots += own
+    return _corpus(shots, found, london.published_lengths(data))
 
 
-def _spoiled(views: list[Image], rng: np.random.Generator) -> Iterator[tuple[str, Image]]:
-    meshes = [find_subject(image) for image in views]
-    for kind, low, high, count in [
-        ("reduced", 36, 48, 3),
-        ("tiny", 13, 30, 2),
-        ("blurred", 10, 24, 1),
-        ("covered", 62, 66, 3),
-    ]:
-        for view in rng.permutation(len(views))[:count]:
-            scale = rng.uniform(low, high) / meshes[view].pupil_distance
-            image = cv2.resize(views[view], None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-            if kind == "blurred":
-                image = cv2.resize(image, (450, 450), interpolation=cv2.INTER_CUBIC)
-            if kind == "covered":
-                centre = (
-                    scale * meshes[view].points[rng.choice([geometry.FOREHEAD, 159, 386, 1, 13, 199]), :2]
-                )
-                size = rng.uniform([25, 14], [70, 32]).astype(int).tolist()
-                colour = rng.uniform(0, 200) + rng.uniform(0, 50, 3)
-                cv2.ellipse(image, centre.astype(int).tolist(), size, 0, 0, 360, colour.tolist(), -1)
-            saved = io.BytesIO()
-            PIL.Image.fromarray(image).save(saved, "JPEG", quality=int(rng.integers(60, 92)))
-            yield kind, decode_image(saved.getvalue())
+def _geometry(outliner: Outliner, files: Iterable[bytes]) -> Iterator[Arrays | None]:
+    """The lengths owe nothing to SigLIP, so it is not run."""
+    for image in map(decode_image, files):
+        try:
+            cutout = features.cut_out(image, landmarker.locate(image, find_subject(image)))
+        except RefusedInputError:
+            yield None
+            continue
+        structure = features.structures_of([cutout])[1][0]
+        yield {**features.measured_features(cutout, outliner), "structure": structure, **UNSEEN}
+
+
+def _spoiled(shot: _Shot, flaw: Flaw, rng: np.random.Generator) -> _Shot:
+    return _Shot(spoil(shot.file, flaw, rng), shot.person, flaw.value)
+
+
+def _corpus(shots: Sequence[_Shot], found: Sequence[Arrays | None], truth: Floats) -> Corpus:
+    kept = [shot for shot, photo in zip(shots, found, strict=True) if photo]
+    person = np.array([shot.person for shot in kept])
+    photos = Photos.of([[photo] for photo in found if photo])
+    return Corpus(photos, person, np.array([shot.kind for shot in kept]), truth[person])

@@ -1,6 +1,5 @@
-"""Train the outline networks: python -m semface_core.fitting.fit_outline DATA_FOLDER"""
+"""Train the outline networks. See docs/models/outline.md."""
 
-import argparse
 from pathlib import Path
 
 import cv2
@@ -8,9 +7,8 @@ import numpy as np
 import torch
 from scipy.optimize import linear_sum_assignment
 
-from semface_core import arrays
 from semface_core.fitting import london
-from semface_core.types import Floats, Image
+from semface_core.types import Arrays, Floats, Image
 from semface_core.vision import geometry, landmarker, outline, outliner
 from semface_core.vision.contours import Contours
 from semface_core.vision.images import decode_image
@@ -19,23 +17,21 @@ from semface_core.vision.outline_network import CELL_CENTRES, SIDE, SLOTS, Outli
 from semface_core.vision.subject import find_subject
 from semface_core.vision.warping import warp
 
+STEPS = 5000
 REACH, SOURCE = 1.5, 112
 """Training patches are cut this much wider, at this many pixels, so that they can be warped."""
 KINDS = np.repeat(np.arange(len(PATCHES)), [9, 4, 5, 5, 2, 3, 2])
 """The kind of each patch in a batch. Brows vary most, and the mesh knows least about them."""
 
-_STEPS = (np.arange(SIDE) + 0.5) / (SIDE / 2) - 1
-_GRID = np.stack(np.meshgrid(_STEPS, _STEPS), -1)
+_CENTRES = (np.arange(SIDE) + 0.5) / (SIDE / 2) - 1
+_GRID = np.stack(np.meshgrid(_CENTRES, _CENTRES), -1)
 
 
 def load(data: Path) -> tuple[Template, Image, Floats]:
     """The mean face, and per sitter, side and kind of patch its pixels and the points in its frame."""
-    contours, numbers = (
-        Contours(),
-        np.array([p for patch in PATCHES.values() for p in patch.points.values()]).T,
-    )
+    contours = Contours()
     portraits, traced, outlines = [], [], []
-    for path, published in zip(london.photos(data, "neutral_front"), london.landmarks(data), strict=True):
+    for path, published in zip(london.photos(data, london.NEUTRAL), london.landmarks(data), strict=True):
         image = decode_image(path.read_bytes())
         mesh = find_subject(image)
         to_portrait, to_crop = geometry.portrait_transform(mesh), landmarker.crop_transform(mesh)
@@ -46,7 +42,7 @@ def load(data: Path) -> tuple[Template, Image, Floats]:
         traced.append(
             [geometry.Mesh(p, 1).moved(geometry.invert(to_crop)).moved(to_portrait).points for p in both]
         )
-        left, right = geometry.apply(to_portrait, published)[numbers]
+        left, right = geometry.apply(to_portrait, published)[london.OUTLINE]
         outlines.append([left, mirrored(right)])
     direct, flipped = np.array(traced).swapaxes(0, 1)
     twins = linear_sum_assignment(((direct.mean(0)[:, None] - flipped.mean(0)) ** 2).sum(axis=2))[1]
@@ -120,21 +116,11 @@ def train(pixels: Image, places: Floats, steps: int, seed: int) -> OutlineNetwor
     return network
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--steps", type=int, default=5000)
-    parser.add_argument("--out", type=Path, default=outliner.WEIGHTS)
-    options = parser.parse_args()
-    template, pixels, places = load(options.data)
-    saved = {"mesh": template.mesh, "twins": template.twins, "points": template.points}
+def fit(data: Path) -> Arrays:
+    template, pixels, places = load(data)
+    fitted = {"mesh": template.mesh, "twins": template.twins, "points": template.points}
     for member in range(outliner.MEMBERS):
         seen = np.arange(len(pixels)) % outliner.MEMBERS != member
-        state = train(pixels[seen], places[seen], options.steps, member).state_dict()
-        saved |= {f"{member}.{name}": tensor.half().numpy() for name, tensor in state.items()}
-        print(f"Trained network {member + 1} of {outliner.MEMBERS}.", flush=True)
-    options.out.write_bytes(arrays.dump(saved))
-
-
-if __name__ == "__main__":
-    main()
+        state = train(pixels[seen], places[seen], STEPS, member).state_dict()
+        fitted |= {f"{member}.{name}": tensor.half().numpy() for name, tensor in state.items()}
+    return fitted

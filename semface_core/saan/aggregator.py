@@ -15,7 +15,7 @@ from semface_core.vision import manifest, packs
 
 MOST_FRAMES = 32
 """The longest track that the network is trained on."""
-_SHIPPED = Path(__file__).parent / "weights"
+SHIPPED = Path(__file__).parent / "weights"
 _TAILS = ("gallery", "frames", "tracks")
 
 
@@ -53,7 +53,7 @@ def own_weights(pack: str) -> Path:
 def aggregator_for(pack: str) -> Aggregator:
     """The user's own network for this pack, or else the one we ship, or else average pooling."""
     own = own_weights(pack)
-    for path in (own, _SHIPPED / own.name):
+    for path in (own, SHIPPED / own.name):
         if path.is_file():
             return read_aggregator(path)
     # Under ArcFace-style models strangers score about 0, so one known threshold fixes the whole tail.

@@ -1,10 +1,9 @@
-"""Fit the face model: `python -m semface_core.synthetic.fit LONDON_FOLDER`.
+"""Fit the face model. See docs/models/face-model.md.
 
 Only the sitters in sitters.csv are read. They are the reference faces of the retrieval benchmark, so the
 model knows nothing of its targets.
 """
 
-import argparse
 import csv
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +14,6 @@ from PIL import Image
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from semface_core import arrays
 from semface_core.attributes import COLUMN, KEYS
 from semface_core.synthetic import landmarks, model, paint
 from semface_core.types import Arrays, Floats
@@ -240,9 +238,3 @@ def _standard(values: Floats) -> Floats:
 
 def _mean_under(mask: Floats, pictures: Floats) -> Floats:
     return np.einsum("syxc,yx->sc", pictures, mask / mask.sum())
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("london", type=Path, help="the folder with landmarks.csv and neutral_front/")
-    model.PATH.write_bytes(arrays.dump(fit(read_sitters(parser.parse_args().london))))

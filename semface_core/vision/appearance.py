@@ -1,53 +1,25 @@
-"""What each part of a portrait looks like: DINOv2 patch features, and the colours that they ignore."""
+"""What a head and each part of it look like: SigLIP 2's features, and plain colours."""
 
 import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import cv2
 import numpy as np
 
+from semface_core.attributes import REGIONS
 from semface_core.types import Floats, Image
 from semface_core.vision import geometry, manifest, runtime
 from semface_core.vision.geometry import Box
 
-PATCH = 14
+TOP, BOTTOM = 10, 470
+"""The rows of the portrait that the network sees: from above the hair to the shoulders."""
+SIDE, GRID = 224, 14
+"""The network's own size. Leaving out even two columns of background patches ruins its pooled vector."""
 
 _SKIN = [50, 101, 205, 118, 280, 330, 425, 347, 6, 197, 9, 151, 199, 36, 266]
 _UPPER_OUTLINE = [127, 162, 21, 54, 103, 67, 109, 10, 338, 297, 332, 284, 251, 389, 356]
 _BETWEEN_EYES = 168
-
-
-@dataclass(frozen=True)
-class View:
-    """A part of the portrait, and the grid of patches in which the network sees it."""
-
-    box: Box
-    columns: int
-    rows: int
-
-    def cut(self, portraits: Sequence[Image]) -> Image:
-        left, top, right, bottom = self.box
-        size = (self.columns * PATCH, self.rows * PATCH)
-        return np.stack(
-            [cv2.resize(p[top:bottom, left:right], size, interpolation=cv2.INTER_AREA) for p in portraits]
-        )
-
-    def shares(self, boxes: Sequence[Box]) -> Floats:
-        """Boxes x patches: how much of each box each patch covers."""
-        left, top, right, bottom = np.array(boxes).T[..., None]
-        across = np.diff(np.linspace(*self.box[::2], self.columns + 1).clip(left, right))
-        down = np.diff(np.linspace(*self.box[1::2], self.rows + 1).clip(top, bottom))
-        areas = (down[:, :, None] * across[:, None]).reshape(len(boxes), -1)
-        return (areas / areas.sum(axis=1, keepdims=True).clip(1)).astype(np.float32)
-
-
-FACE = View((60, 110, 340, 440), 11, 13)
-HEAD = View((0, 0, geometry.PORTRAIT_WIDTH, geometry.PORTRAIT_HEIGHT), 8, 10)
-_FACE_PARTS = geometry.APPEARANCE_PARTS[:7]
-_SKIN_SHARES = FACE.shares([(120, 190, 280, 350)])
-_HEAD_SHARES = HEAD.shares([(100, 50, 300, 150), (0, 250, 400, 500), HEAD.box])
 
 
 class Appearance:
@@ -57,25 +29,36 @@ class Appearance:
         self._network: Any = None
         self._loading = threading.Lock()
 
-    def describe(self, portraits: Sequence[Image], regions: Sequence[Mapping[str, Box]]) -> Floats:
-        """Per portrait, 384 numbers for each of `geometry.APPEARANCE_PARTS`."""
-        halfway, face = self.patches(FACE.cut(portraits))
-        head = self.patches(HEAD.cut(portraits))[1]
-        shares = np.array([FACE.shares([boxes[name] for name in _FACE_PARTS]) for boxes in regions])
-        # The middle layers keep more of the skin's texture and colour. Their values vary less.
-        return np.concatenate([shares @ face, 2 * _SKIN_SHARES @ halfway, _HEAD_SHARES @ head], axis=1)
+    def describe(
+        self, portraits: Sequence[Image], regions: Sequence[Mapping[str, Box]]
+    ) -> tuple[Floats, Floats]:
+        """Per portrait, the vector that SigLIP compares with text, and each region's mean patch."""
+        pooled, patches = self.encode(np.stack(list(map(head_of, portraits))))
+        return pooled, np.array([shares([boxes[name] for name in REGIONS]) for boxes in regions]) @ patches
 
-    def patches(self, images: Image) -> list[Floats]:
-        import safetensors.torch
+    def encode(self, heads: Image) -> list[Floats]:
         import torch
 
-        from semface_core.vision.dinov2 import Dinov2
+        from semface_core.vision.siglip import ImageTower
 
         with self._loading:
             if self._network is None:
-                weights = safetensors.torch.load_file(manifest.DINOV2.verified_path())
-                self._network = Dinov2(weights, runtime.fastest_dtype())
-        return [tokens.numpy() for tokens in self._network(torch.from_numpy(images))]
+                self._network = ImageTower(manifest.SIGLIP.verified_path(), runtime.fastest_dtype())
+        return [result.numpy() for result in self._network(torch.from_numpy(heads))]
+
+
+def head_of(portrait: Image) -> Image:
+    """Squashed to a square, as the network's training images were."""
+    return cv2.resize(portrait[TOP:BOTTOM], (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+
+
+def shares(boxes: Sequence[Box]) -> Floats:
+    """Boxes x patches: how much of each box each patch covers."""
+    left, top, right, bottom = np.array(boxes).T[..., None]
+    across = np.diff(np.linspace(0, geometry.PORTRAIT_WIDTH, GRID + 1).clip(left, right))
+    down = np.diff(np.linspace(TOP, BOTTOM, GRID + 1).clip(top, bottom))
+    areas = (down[:, :, None] * across[:, None]).reshape(len(boxes), -1)
+    return (areas / areas.sum(axis=1, keepdims=True).clip(1)).astype(np.float32)
 
 
 def colours(portrait: Image, mesh: Floats) -> Floats:

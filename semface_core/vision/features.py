@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from semface_core.types import Arrays, Floats, Image
-from semface_core.vision import appearance, geometry, gist, landmarker, outline
+from semface_core.vision import appearance, geometry, gist, landmarker, outline, packs
 from semface_core.vision.contours import Contours
 from semface_core.vision.embedder import dlib_network, embedder_for
 from semface_core.vision.geometry import Box, Mesh
@@ -44,22 +44,28 @@ def cut_out(image: Image, mesh: Mesh) -> Cutout:
 
 def describe(cutouts: Sequence[Cutout]) -> tuple[list[Arrays], Floats]:
     """The features of each face, and its dlib identity vector, which comes with them."""
-    chips = np.array([(cutout.chip, cutout.chip[:, ::-1]) for cutout in cutouts])
-    identities, structures = dlib_network().describe(np.concatenate(chips))
-    structures = structures[::2] + structures[1::2]
-    looks = _appearance.describe([c.portrait for c in cutouts], [c.regions for c in cutouts])
+    identities, structures = structures_of(cutouts)
+    heads, parts = _appearance.describe([c.portrait for c in cutouts], [c.regions for c in cutouts])
     features: list[Arrays] = []
-    for cutout, structure, look in zip(cutouts, structures, looks, strict=True):
+    for cutout, structure, head, part in zip(cutouts, structures, heads, parts, strict=True):
         gists = gist.describe_regions(cutout.portrait, cutout.regions)
         features.append(
             {
                 **measured_features(cutout, _outliner),
                 **{f"gist_{name}": values.astype(np.float16) for name, values in gists.items()},
-                "structure": _as_bytes(500 * structure / np.linalg.norm(structure).clip(1e-6)),
-                "appearance": _as_bytes(10 * look),
+                "structure": structure,
+                "whole": head.astype(np.float16),
+                "parts": _as_bytes(20 * part),
             }
         )
-    return features, identities[::2]
+    return features, identities
+
+
+def structures_of(cutouts: Sequence[Cutout]) -> tuple[Floats, Floats]:
+    """dlib's identity vectors, and a late layer of its network summed with the mirror image's."""
+    chips = np.array([(cutout.chip, cutout.chip[:, ::-1]) for cutout in cutouts])
+    identities, layers = dlib_network().describe(np.concatenate(chips))
+    return identities[::2], _as_bytes(500 * packs.unit(layers[::2] + layers[1::2]))
 
 
 def measured_features(cutout: Cutout, outliner: Outliner) -> Arrays:
@@ -67,21 +73,18 @@ def measured_features(cutout: Cutout, outliner: Outliner) -> Arrays:
     points, doubts = outliner.trace(cutout.portrait, cutout.mesh)
     found = measure(points, cutout.mesh, template())
     near_first = [found.near_side, 1 - found.near_side]
-    colours = appearance.colours(cutout.portrait, cutout.mesh)
-    brows = np.array([_brightness(cutout.portrait, points[side, outline.BROW]) for side in near_first])
-    # The third value sets the brows against the light on the skin, which undoes the exposure.
-    darkness = -np.append(brows / 255, brows.mean() / max(colours[0, 2, 0], 1))
+    brows = np.array([brightness(cutout.portrait, points[side, outline.BROW]) for side in near_first])
     features = {
-        "measures": np.column_stack([found.lengths, darkness]),
+        "measures": np.column_stack([found.lengths, -brows / 255]),
         "shape": found.shape,
         "doubts": doubts[near_first],
-        "colours": colours,
+        "colours": appearance.colours(cutout.portrait, cutout.mesh),
         "conditions": np.array([cutout.pupil_distance, found.turn, found.nod, found.mouth_opening]),
     }
     return {name: values.astype(np.float16) for name, values in features.items()}
 
 
-def _brightness(portrait: Image, polygon: Floats) -> float:
+def brightness(portrait: Image, polygon: Floats) -> float:
     mask = np.zeros(portrait.shape[:2], np.uint8)
     cv2.fillPoly(mask, [np.rint(polygon * 8).astype(np.int32)], 1, shift=3)
     return float(np.dot(cv2.mean(portrait, mask)[:3], [0.299, 0.587, 0.114]))

@@ -24,12 +24,6 @@ NOSE_BASE = 2
 CHIN = 152
 FOREHEAD = 10
 
-APPEARANCE_PARTS = (
-    *("chin", "eyebrows", "eyes", "face", "forehead", "mouth", "nose"),
-    *("skin", "crown", "shoulders", "head"),
-)
-"""The rows of the `appearance` feature."""
-
 Box = tuple[int, int, int, int]
 """Left, top, right, bottom."""
 

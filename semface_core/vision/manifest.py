@@ -23,6 +23,7 @@ class Archive:
 @dataclass(frozen=True)
 class HubRepository:
     name: str
+    revision: str = "main"
 
 
 @dataclass(frozen=True)
@@ -92,11 +93,11 @@ DLIB_RESNET = ModelFile(
     "55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30",
     "CC0-1.0",
 )
-DINOV2 = ModelFile(
-    "dinov2-small.safetensors",
-    HubRepository("facebook/dinov2-small"),
+SIGLIP = ModelFile(
+    "siglip2-base-patch16-224.safetensors",
+    HubRepository("google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"),
     "model.safetensors",
-    "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+    "612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b",
     "Apache-2.0",
 )
 # docs/models/README.md says where the next two digests come from.
@@ -116,7 +117,7 @@ AURAFACE = ModelFile(
     "Apache-2.0",
     pack="arcface",
 )
-FILES = (DETECTOR, LANDMARKER, CONTOURS, DLIB_RESNET, DINOV2, SFACE, AURAFACE)
+FILES = (DETECTOR, LANDMARKER, CONTOURS, DLIB_RESNET, SIGLIP, SFACE, AURAFACE)
 
 
 def models_folder() -> Path:

@@ -41,7 +41,7 @@ class Measured:
     near_side: int
     """Which side of the outline is turned towards the camera."""
     lengths: Floats
-    """`LENGTHS` on the near side, on the far side, and from the mesh alone."""
+    """`LENGTHS` on the near side and on the far side."""
     shape: Floats
     """Points of one half of the mesh, from the front, as offsets from the mean face."""
     turn: float
@@ -67,15 +67,12 @@ def measure(points: Floats, mesh: Floats, template: Template) -> Measured:
     front = (mesh - centre) @ to_front
     front_sides = np.stack([front, mirrored(front, 1)[template.twins]])
     offsets = (front_sides * np.linalg.norm(mean) / np.linalg.norm(front) - mean).mean(axis=0)
-    mean_points = np.column_stack([template.points, template.anchors @ template.mesh[:, 2]]) - mean_centre
-    carried = mean_points + template.anchors @ offsets
 
     sides = lengths(found @ to_flat)
-    from_mesh = lengths(np.stack([carried, mirrored(carried, 1)]) @ to_flat)[0]
     near = int(yaw < 0)
     return Measured(
         near,
-        np.array([sides[near], sides[1 - near], from_mesh]),
+        sides[[near, 1 - near]],
         offsets[mean[:, 0] < 0.5][::_SHAPE_STEP, :2].ravel(),
         float(abs(yaw)),
         float(pitch - np.degrees(kept)),

@@ -12,11 +12,8 @@ from semface_core.vision import manifest
 PACKS = ("base", "sface", "arcface")
 DEFAULT_PACK = "base"
 
-FEATURES_VERSION = "3"
-"""Stored beside each photo's features. Features of different versions are never mixed.
-
-It changes with the outline networks and the prior's projections too, as trained models depend on both.
-"""
+FEATURES_VERSION = "4"
+"""Stored beside each photo's features. Raise it when a network or a feature changes."""
 
 
 @dataclass(frozen=True)

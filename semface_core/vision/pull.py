@@ -50,7 +50,10 @@ def _install(file: ModelFile, scratch: Path, progress: Progress) -> None:
         if isinstance(file.source, Archive):
             fetched = _extract(_download(file.source, scratch, progress), file.member, scratch / file.name)
         else:
-            fetched = Path(huggingface_hub.hf_hub_download(file.source.name, file.member, local_dir=scratch))
+            name, revision = file.source.name, file.source.revision
+            fetched = Path(
+                huggingface_hub.hf_hub_download(name, file.member, revision=revision, local_dir=scratch)
+            )
     except Exception as error:  # The two clients share no base class for their network errors.
         raise MissingModelError(
             f"Could not download {file.name}: {error}\nRun `semface pull_models {file.pack}` again, "

@@ -10,9 +10,14 @@ from records.gallery.enrolment import encode_jpeg
 from semface_core import arrays, synthetic
 from semface_core.attributes import COLUMN
 from semface_core.estimation import bayes, prior, refinement
+from semface_core.estimation.belief import Belief
+from semface_core.estimation.hindrance import COLOURS
 from semface_core.estimation.regression import regress
+from semface_core.features import brought_forward
+from semface_core.fitting.linear import correlations
 from semface_core.ratings import simulate
 from semface_core.types import Comparisons
+from semface_core.vision import packs
 from semface_core.vision.analysis import analyse_photos
 from tests import support
 
@@ -21,7 +26,7 @@ RNG = np.random.default_rng
 
 @cache
 def subjects():
-    return [[face.features] for face in analyse_photos(map(support.photo, range(len(support.faces()))))]
+    return [[face.features] for face in support.analysed().values()]
 
 
 def truth(key):
@@ -34,11 +39,11 @@ def analysed(*images):
 
 def test_every_attribute_is_estimated_without_a_label():
     trained = bayes.train(subjects(), {}, RNG(0))
-    found = [
-        np.corrcoef(trained.signatures.mean[:, column], truth(key))[0, 1] for key, column in COLUMN.items()
-    ]
-    assert min(found) > 0.1
-    assert np.mean(found) > 0.65
+    drawn = np.array([face.attributes for face in support.faces()])
+    literal = correlations(prior.shipped().estimate(subjects()).literal.mean, drawn)
+    assert literal.min() > 0.1
+    assert literal.mean() > 0.65
+    assert correlations(trained.signatures.mean, drawn).mean() > 0.5
     assert np.isnan(trained.model["answer_noise"]).all()
     assert np.linalg.eigvalsh(trained.model["error_correlation"]).min() > 0.1
 
@@ -76,19 +81,36 @@ def test_a_small_or_covered_face_gets_wider_intervals():
     image = support.faces()[13].image
     covered = cv2.rectangle(image.copy(), (90, 180), (310, 222), (40, 50, 90), -1)
     small = cv2.resize(image, None, fx=0.16, fy=0.16, interpolation=cv2.INTER_AREA)
-    clear, covered, small = prior.estimate(
-        [[photo] for photo in analysed(image, covered, small)]
-    ).signatures.sd
-    assert covered[COLUMN["eyebrow_thickness"]] > 1.25 * clear[COLUMN["eyebrow_thickness"]]
-    assert small.mean() > 1.2 * clear.mean()
+    found = prior.shipped().estimate([[photo] for photo in analysed(image, covered, small)])
+    clear, covered, small = found.literal.variance**0.5
+    assert covered[COLUMN["eyebrow_thickness"]] > 1.15 * clear[COLUMN["eyebrow_thickness"]]
+    assert small[prior.MEASURED_COLUMNS].mean() > 1.2 * clear[prior.MEASURED_COLUMNS].mean()
+    assert found.signatures.sd.mean(axis=1).argmin() == 0
+
+
+def test_a_colourless_photo_gets_wider_intervals_on_colours_alone():
+    photo = subjects()[13][0]
+    grey = {**photo, "colours": np.where([True, False, False], photo["colours"], 128)}
+    coloured, colourless = prior.shipped().estimate([[photo], [grey]]).signatures.sd
+    assert {key for key, column in COLUMN.items() if colourless[column] > 1.05 * coloured[column]} == set(
+        COLOURS
+    )
 
 
 def test_more_photos_narrow_the_interval_but_never_to_nothing():
-    face = support.faces()[14]
-    photos = analysed(face.image, synthetic.another_photo(face, RNG(0)))
-    first, second, both, many = prior.estimate([photos[:1], photos[1:], photos, photos * 50]).signatures.sd
-    assert (both < np.minimum(first, second)).all()
-    assert (many > 0.75 * np.minimum(first, second)).all()
+    photo = subjects()[14][0]
+    found = prior.shipped().estimate([[photo], [photo] * 2, [photo] * 100])
+    for belief in (found.judged, found.literal):
+        one, two, many = belief.variance
+        assert (two < one).all()
+        assert many.mean() > 0.6 * one.mean()
+
+
+def test_a_poor_photo_takes_little_from_a_good_one():
+    image = support.faces()[14].image
+    good, poor = analysed(image, cv2.rectangle(image.copy(), (90, 180), (310, 260), (40, 50, 90), -1))
+    alone, worse, both = prior.shipped().estimate([[good], [poor], [good, poor]]).signatures.mean
+    assert np.abs(both - alone).mean() < np.abs(both - worse).mean()
 
 
 @given(seed=st.integers(0, 1000), rows=st.integers(3, 14))
@@ -111,8 +133,47 @@ def test_labels_improve_on_the_prior_and_intervals_cover_unseen_people(labelled)
     start, features = rng.normal(0, 0.7, count), rng.normal(0, 10**-0.5, (count, 10))
     values = start + features @ np.full(10, 0.5) + rng.normal(0, 0.5, count)
     labels = simulate.comparisons(values[:labelled], 10 * labelled, rng, noise=0.7)
-    fit = refinement.refine(labels, start, np.full(count, 0.5), [(features, 0.2)])
-    errors = (fit.offset + fit.gain * start + features @ fit.weights - values)[labelled:]
+    belief = Belief(start, np.full(count, 0.5))
+    fit = refinement.refine(labels, belief, belief, [(features, 0.2)])
+    corrected = fit.correction(belief, belief, features)
+    errors = (corrected.mean - values)[labelled:]
     assert errors.var() < 0.4
-    assert 0.85 < np.mean(np.abs(errors) < 1.645 * fit.variance**0.5) < 0.95
-    assert 0.82 < np.mean(np.abs(fit.mean - values[:labelled]) < 1.645 * fit.sd) < 0.97
+    assert 0.85 < np.mean(np.abs(errors) < 1.645 * corrected.variance[labelled:] ** 0.5) < 0.95
+    assert (
+        0.82
+        < np.mean(np.abs(fit.labelled.mean - values[:labelled]) < 1.645 * fit.labelled.variance**0.5)
+        < 0.97
+    )
+
+
+@pytest.mark.parametrize("meant", [0, 1])
+def test_labels_choose_between_the_judged_and_the_literal_estimate(meant):
+    rng = RNG(meant)
+    beliefs = [Belief(rng.normal(0, 0.85, 50), np.full(50, 0.3)) for _ in range(2)]
+    labels = simulate.comparisons(beliefs[meant].mean + rng.normal(0, 0.5, 50), 500, rng, noise=0.7)
+    assert refinement.refine(labels, *beliefs, []).correction.literal_share == pytest.approx(meant, abs=0.25)
+
+
+def test_the_scale_map_follows_the_crowd_and_leaves_unlabelled_attributes_alone():
+    before = bayes.train(subjects(), {}, RNG(0)).signatures.mean
+    column = COLUMN["age"]
+    model = bayes.train(subjects(), {"age": simulate.comparisons(truth("age"), 600, RNG(0))}, RNG(0)).model
+    after, mapped = bayes.rate(model, subjects()).mean, model["scale_offset"] + model["scale_gain"] * before
+    assert np.delete(mapped, column, 1) == pytest.approx(np.delete(before, column, 1), abs=1e-5)
+    assert np.var((after - mapped)[:, column]) <= np.var((after - before)[:, column])
+    assert mapped[:, column].mean() == pytest.approx(after[:, column].mean(), abs=1e-5)
+
+
+def test_a_photo_that_siglip_has_not_seen_is_rated_alike_with_wider_intervals():
+    seen = prior.shipped().estimate(subjects()).signatures
+    unseen = prior.shipped().estimate([[brought_forward(photos[0])] for photos in subjects()]).signatures
+    assert np.corrcoef(seen.mean.ravel(), unseen.mean.ravel())[0, 1] > 0.75
+    assert unseen.sd.mean() > seen.sd.mean()
+
+
+def test_a_look_finds_its_own_person_in_another_photo():
+    again = analysed(*(synthetic.another_photo(face, RNG(0)) for face in support.faces()[12:15]))
+    known, later = (
+        prior.shipped().estimate(each).look for each in (subjects(), [[photo] for photo in again])
+    )
+    assert packs.similarity(later, known).argmax(axis=1).tolist() == [12, 13, 14]

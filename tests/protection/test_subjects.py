@@ -141,6 +141,7 @@ def test_an_export_holds_their_photos_and_records_and_nobody_elses(rated_gallery
     assert (compared["left_id"], compared["right_id"], compared["worker_id"]) == (subject.pk, None, None)
     rating = snapshots.load(snapshots.published(rated_gallery)).of([subject.pk]).mean[0, 0]
     assert data["signatures"][0]["chin_height"]["rating"] == rating
+    assert any(data["signatures"][0]["look"])
     assert b"ref-00" not in files["data.json"]
     assert AuditEvent.objects.last().action == "subject.exported"
 

@@ -10,13 +10,11 @@ from django.urls import reverse
 from PIL import Image
 
 from foundation.files import read_stored
-from foundation.jobs.registry import no_progress
 from labelling.training import snapshots
 from records.accounts.models import AuditEvent
 from records.gallery import duplicates, references, remeasuring
 from records.gallery.galleries import next_revision
-from records.gallery.models import Embedding, Gallery, Measurement, Photo, Subject, Upload
-from semface_core.vision.packs import FEATURES_VERSION
+from records.gallery.models import Embedding, Gallery, Photo, Subject, Upload
 from tests import support
 
 
@@ -178,14 +176,6 @@ def test_a_researcher_sees_nothing_of_a_casework_gallery(casework_gallery, clien
         reverse("api:subjects", args=[casework_gallery.pk]),
     ):
         assert client.get(url).status_code == 404
-
-
-def test_photos_measured_by_an_earlier_version_are_measured_again(rated_gallery):
-    Measurement.objects.filter(photo__subject__name="person-00").update(version="0", features=b"")
-    remeasuring.renew_outdated_measurements(rated_gallery, no_progress)
-    renewed = Measurement.objects.get(photo__subject__name="person-00")
-    assert renewed.version == FEATURES_VERSION
-    assert renewed.features
 
 
 def test_a_pack_that_is_not_there_leaves_the_gallery_as_it_was(

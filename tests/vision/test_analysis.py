@@ -43,7 +43,7 @@ def test_every_way_of_saving_a_photo_gives_the_same_upright_person(same_face):
 
 def test_the_encoding_hardly_changes_a_signature(same_face):
     names = [name for name in same_face if name not in ("close_up.jpg", "grey16.png")]
-    found = prior.estimate([[same_face[name].features] for name in names]).signatures
+    found = prior.shipped().estimate([[same_face[name].features] for name in names]).signatures
     differences = np.abs(found.mean - found.mean[names.index("plain.jpg")])
     assert differences.mean(axis=1).max() < 0.12
 
@@ -70,7 +70,7 @@ def test_a_tilted_face_gives_a_level_portrait_and_compact_features():
     assert face.quality["pupil_distance"] == pytest.approx(70, abs=4)
     assert set(face.regions) == set(attributes.REGIONS)
     assert all(face.features[f"gist_{region}"].shape == (512,) for region in attributes.REGIONS)
-    assert len(arrays.dump(face.features)) < 16_000
+    assert len(arrays.dump(face.features)) < 19_000
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from semface_core.fitting import london
 from semface_core.vision import outline
-from semface_core.vision.measurements import LENGTHS, lengths, measure
+from semface_core.vision.measurements import MEASURED, measure
 from semface_core.vision.outliner import template
 from tests import needs
 
@@ -36,9 +36,8 @@ def test_the_near_side_is_the_one_closer_to_the_camera(yaw):
 
 
 def test_the_lengths_of_the_published_landmarks_are_the_published_values():
-    numbers = np.array([pair for patch in outline.PATCHES.values() for pair in patch.points.values()]).T
-    faces = london.landmarks(needs.data())[:, numbers] @ [1, 1j]
-    measured = np.array([lengths(face - face.mean()).mean(axis=0) for face in faces])
-    truth = london.truth(needs.data())
-    for key, values in zip(LENGTHS, measured.T, strict=True):
-        assert np.corrcoef(values, truth[key])[0, 1] > 0.97, key
+    published = {row["subject"]: row for row in london.rows_of(needs.data("bench/london/truth.csv"))}
+    for key, values in zip(MEASURED, london.published_lengths(needs.data()).T, strict=True):
+        assert np.corrcoef(values, [float(published[each][key]) for each in london.sitters()])[0, 1] > 0.97, (
+            key
+        )

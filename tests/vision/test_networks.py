@@ -2,27 +2,29 @@ import numpy as np
 import pytest
 
 from semface_core.errors import MissingModelError
-from semface_core.vision import manifest, packs
+from semface_core.vision import appearance, manifest, packs
 from semface_core.vision.analysis import analyse_photos, embed_photos
 from semface_core.vision.embedder import embedder_for
 from tests import support
 
 
-def test_dinov2_equals_the_published_implementation():
-    import safetensors.torch
+def test_siglip_equals_the_published_implementation():
+    import safetensors
     import torch
-    from transformers import Dinov2Config, Dinov2Model
+    from transformers import SiglipVisionConfig, SiglipVisionModel
 
-    from semface_core.vision.dinov2 import Dinov2
+    from semface_core.vision.siglip import ImageTower
 
-    weights = safetensors.torch.load_file(manifest.DINOV2.verified_path())
-    config = Dinov2Config(hidden_size=384, num_attention_heads=6, image_size=518)
-    published = Dinov2Model.from_pretrained(None, config=config, state_dict=dict(weights)).eval()
-    images = torch.from_numpy(support.faces()[0].image[None, 150:430:4, 88:312:4].copy())
-    pixels = (images / 255 - torch.tensor([0.485, 0.456, 0.406])) / torch.tensor([0.229, 0.224, 0.225])
+    path, prefix = manifest.SIGLIP.verified_path(), "vision_model."
+    with safetensors.safe_open(path, "pt") as file:
+        weights = {name: file.get_tensor(name) for name in list(file.keys()) if name.startswith(prefix)}
+    published = SiglipVisionModel.from_pretrained(
+        None, config=SiglipVisionConfig(), state_dict=weights
+    ).eval()
+    images = torch.from_numpy(appearance.head_of(support.faces()[0].image)[None])
     with torch.no_grad():
-        expected = published(pixels.permute(0, 3, 1, 2)).last_hidden_state[:, 1:]
-    assert (Dinov2(weights)(images)[1] - expected).abs().max() < 1e-3
+        expected = published(images.permute(0, 3, 1, 2) / 127.5 - 1).pooler_output
+    assert (ImageTower(path)(images)[0] - expected).abs().max() < 1e-3
 
 
 @pytest.fixture

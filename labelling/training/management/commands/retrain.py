@@ -8,6 +8,7 @@ from foundation.jobs.queue import finishing_jobs
 from labelling.training.jobs import request_training
 from labelling.training.publishing import publish
 from records.gallery.galleries import find_gallery
+from records.gallery.remeasuring import request_measuring
 
 
 class Command(SemFaceCommand):
@@ -21,6 +22,8 @@ class Command(SemFaceCommand):
         gallery = find_gallery(options["gallery"])
         if not gallery.subjects.in_use().exists():
             raise CommandError(f"{gallery} has no faces to rate. Enrol some first.")
+        with finishing_jobs(self.progress):
+            request_measuring(gallery)
         with finishing_jobs(self.progress):
             request_training(gallery)
         run = gallery.runs.latest("pk")

@@ -1,0 +1,105 @@
+"""How each shipped file is fitted. A recipe comes after those whose files it depends on."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from semface_core import arrays, shipped
+from semface_core.estimation import prior
+from semface_core.fitting import corpus, fit_outline, fit_prior, london
+from semface_core.fitting.cache import FeatureCache
+from semface_core.fitting.settings import DEFAULTS
+from semface_core.saan import aggregator, footage, network, recipe, training
+from semface_core.shipped import Provenance
+from semface_core.synthetic import fit as fit_face_model
+from semface_core.synthetic import model as face_model
+from semface_core.vision import outliner, packs
+from semface_core.vision.embedder import embedder_for
+
+COMMAND = "python -m semface_core.fitting DATA --only"
+
+
+@dataclass(frozen=True)
+class Inputs:
+    data: Path
+    """The folder that `sources.prepare` fills."""
+    labels: Path
+    cache: FeatureCache
+
+    @property
+    def descriptions(self) -> Path:
+        return self.labels / "descriptions.csv"
+
+    @property
+    def described(self) -> list[Path]:
+        return [self.data / row["path"] for row in london.rows_of(self.descriptions)]
+
+    def london_files(self, *views: str) -> list[Path]:
+        photos = [path for view in views for path in london.photos(self.data, view)]
+        return [self.data / "london/landmarks.csv", london.SITTERS, *photos]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    file: Path
+    fit: Callable[[Inputs, Path], None]
+    """Writes the file, with its provenance, at the path given."""
+
+
+def _face_model(inputs: Inputs, file: Path) -> None:
+    fitted = fit_face_model.fit(fit_face_model.read_sitters(inputs.data / "london"))
+    digest = shipped.digest(inputs.london_files(london.NEUTRAL))
+    shipped.write(file, fitted, Provenance(f"{COMMAND} face-model", [shipped.LONDON], digest))
+
+
+def _outline(inputs: Inputs, file: Path) -> None:
+    digest, settings = shipped.digest(inputs.london_files(london.NEUTRAL)), {"steps": fit_outline.STEPS}
+    provenance = Provenance(f"{COMMAND} outline", [shipped.LONDON], digest, settings)
+    shipped.write(file, fit_outline.fit(inputs.data), provenance)
+
+
+def prior_inputs(inputs: Inputs) -> list[Path]:
+    everyday = [inputs.descriptions, *inputs.described, *map(corpus.first_photo, inputs.described)]
+    return [*inputs.london_files(*london.VIEWS, london.PROFILE), *everyday]
+
+
+def _prior(inputs: Inputs, file: Path) -> None:
+    studio = corpus.studio(inputs.data, inputs.cache)
+    everyday = corpus.everyday(inputs.data, inputs.descriptions, inputs.cache)
+    fitted = shipped.flatten(fit_prior.fit(studio, everyday).prior)
+    shipped.write(
+        file,
+        {
+            name: values if values.dtype == np.float16 else values.astype(np.float32)
+            for name, values in fitted.items()
+        },
+        Provenance(
+            f"{COMMAND} prior",
+            [shipped.LONDON, shipped.LFW, shipped.DESCRIPTIONS],
+            shipped.digest(prior_inputs(inputs)),
+            asdict(DEFAULTS) | {"features_version": packs.FEATURES_VERSION},
+        ),
+    )
+
+
+def _saan(inputs: Inputs, file: Path) -> None:
+    """What `semface train_saan` does by default."""
+    photos, embedder = footage.photos_by_person(inputs.data / "lfw/train"), embedder_for(packs.DEFAULT_PACK)
+    filmed = footage.film_people(
+        footage.aligned_people(photos, embedder, print), embedder, np.random.default_rng(0)
+    )
+    architecture, schedule = network.Architecture(), training.Schedule()
+    outcome = recipe.train(filmed, architecture, schedule, 0, np.random.default_rng(0), print)
+    digest = shipped.digest(path for person in photos for path in person)
+    provenance = Provenance(f"{COMMAND} saan", [shipped.LFW], digest, asdict(architecture) | asdict(schedule))
+    shipped.write(file, arrays.load(outcome.aggregator.dump()), provenance)
+
+
+RECIPES = {
+    "face-model": Recipe(face_model.PATH, _face_model),
+    "outline": Recipe(outliner.WEIGHTS, _outline),
+    "prior": Recipe(prior.FILE, _prior),
+    "saan": Recipe(aggregator.SHIPPED / aggregator.own_weights(packs.DEFAULT_PACK).name, _saan),
+}
