@@ -11,6 +11,7 @@ from django.db.models.functions import Coalesce
 from aggregation.models import Lookup, Video
 from labelling.training.models import Snapshot
 from oversight.disclosure import error_rates
+from oversight.disclosure.summary import summarise
 from oversight.disclosure.withholding import frames_withheld
 from oversight.protection.gaps import Gap, gaps_in
 from records.accounts.models import AuditEvent, User
@@ -84,9 +85,14 @@ class Contents:
         pinned = {*lookups.values_list("snapshot", flat=True), *(search.snapshot_id for search in searches)}
         # A ranking of a clip's people by a description has a witness's errors.
         kinds = {search.kind for search in searches} | ({Search.Kind.WITNESS} if interviews else set())
+        disclosed = [self._search(search) for search in searches]
+        places = {(search["id"], each["rank"]): each for search in disclosed for each in search["candidates"]}
         return {
             "format": FORMAT,
             "is_redacted": self.kept is not None,
+            "summary": summarise(
+                case, self.user, lambda seen: places[seen.search_id, seen.rank], for_disclosure=True
+            ),
             "case": CaseSerializer(case).data,
             "people": CaseAssignmentSerializer(case.assignments.select_related("user"), many=True).data,
             "first_saw_a_ranking": list(case.exposures.values("at", username=F("user__username"))),
@@ -94,7 +100,7 @@ class Contents:
             "galleries": list(galleries.values("id", "name", "source", "legal_basis", "expires_on")),
             "interviews": [self._interview(interview) for interview in interviews.order_by("pk")],
             "videos": [self._video(video) for video in case.videos.select_related("uploaded_by").reverse()],
-            "searches": [self._search(search) for search in searches],
+            "searches": disclosed,
             "erased_searches": [vars(gap) for gap in self._gaps.values() if gap.rank is None],
             "versions": _versions(pinned - {None}),
             "error_rates": {kind: error_rates.published(kind) for kind in sorted(kinds, reverse=True)},
@@ -135,7 +141,7 @@ class Contents:
 
     def _candidate(self, candidate: Candidate, portrait: str | None) -> Data:
         data: Data = {
-            **ReviewedCandidateSerializer(Seen(candidate, self.user)).data,
+            **ReviewedCandidateSerializer(Seen(candidate, self.user, for_disclosure=True)).data,
             "score": candidate.score,
         }
         if self.kept is None or (candidate.subject.merged_into_id or candidate.subject_id) in self.kept:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import zipfile
 import zlib
+from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,7 @@ from retrieval.searches.models import Search
 from retrieval.searches.replay import record_of, replay_record
 from semface_core.errors import RefusedInputError
 
+FILE_MANAGERS_OWN = {".DS_Store", "__MACOSX", "Thumbs.db", "desktop.ini"}
 MAX_FILES = 100_000
 MAX_CHECKSUMS_BYTES = 20_000_000
 MAX_UNPACKED_BYTES = 5_000_000_000
@@ -86,14 +88,30 @@ def _verified(root: Any, case: Case | None) -> tuple[Bundle, dict[str, Any]]:
         raise RefusedInputError(
             _("No such bundle was made here. It is another case's or system's, or SHA256SUMS was changed.")
         )
-    for line in sums.decode().splitlines():
-        digest, name = line.split("  ")
+    digests = {name: digest for digest, name in (line.split("  ") for line in sums.decode().splitlines())}
+    # Whatever lies beside the folder in a zip would pass for part of the bundle too.
+    top = folder if isinstance(root, Path) else root
+    inside = "" if folder is top else f"{folder.name}/"
+    expected = {inside + name for name in (*digests, CHECKSUMS)}
+    if added := next((name for name in _files_under(top) if name not in expected), None):
+        raise RefusedInputError(_("%s has been added since the bundle was made.") % added)
+    for name, digest in digests.items():
         if not (folder / name).is_file():
             raise RefusedInputError(_("%s is missing from the bundle.") % name)
         with (folder / name).open("rb") as file:
             if hashlib.file_digest(file, "sha256").hexdigest() != digest:
                 raise RefusedInputError(_("%s has been changed since the bundle was made.") % name)
     return bundle, json.loads((folder / RECORD).read_bytes())
+
+
+def _files_under(folder: Any, prefix: str = "") -> Iterator[str]:
+    for each in folder.iterdir():
+        if each.name in FILE_MANAGERS_OWN:
+            continue
+        if each.is_dir():
+            yield from _files_under(each, f"{prefix}{each.name}/")
+        else:
+            yield prefix + each.name
 
 
 def _replay(disclosed: dict[str, Any]) -> Finding:

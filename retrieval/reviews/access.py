@@ -6,6 +6,7 @@ from records.accounts.models import Role, User
 from records.cases.blindness import require_ranking_visible
 from records.cases.models import Case
 from retrieval.reviews.reviews import Seen, with_reviews
+from retrieval.reviews.short_list import Entry, short_list
 from retrieval.searches.models import Candidate, Search
 
 
@@ -24,3 +25,11 @@ def view_reviewed(case: Case, user: User) -> list[Seen]:
         require_ranking_visible(case, user)
         audit.record(user, "reviews.viewed", case, case_id=case.pk)
     return candidates
+
+
+def view_short_list(case: Case, user: User) -> list[Entry]:
+    """Even an empty list tells how the searches ended."""
+    if case.searches.exists():
+        require_ranking_visible(case, user)
+        audit.record(user, "short_list.viewed", case, case_id=case.pk)
+    return short_list(case, user)

@@ -14,6 +14,33 @@ class Verdict(models.TextChoices):
     SET_ASIDE = "set_aside", _("Set aside")
 
 
+FEATURES = {
+    "shape": _("Shape of the head, jaw and chin"),
+    "hair": _("Hairline and hair"),
+    "eyebrows": _("Forehead and eyebrows"),
+    "eyes": _("Eyes"),
+    "nose": _("Nose"),
+    "mouth": _("Mouth"),
+    "ears": _("Ears"),
+    "marks": _("Marks, lines and scars"),
+}
+
+
+class Finding(models.TextChoices):
+    ALIKE = "alike", _("Alike")
+    DIFFERENT = "different", _("Different")
+    UNCLEAR = "unclear", _("Cannot tell")
+
+
+def findings(features: dict[str, str]) -> list[tuple[str, list[str]]]:
+    """Each finding in words, with the features that it was made of."""
+    grouped = {
+        str(finding.label): [str(name) for key, name in FEATURES.items() if features.get(key) == finding]
+        for finding in Finding
+    }
+    return [(label, names) for label, names in grouped.items() if names]
+
+
 class Review(models.Model):
     """One person's opinion of a candidate, formed without the name or the other reviewer's verdict."""
 
@@ -23,6 +50,10 @@ class Review(models.Model):
     reasons = models.TextField(
         _("your reasons"), max_length=TEXT_LENGTH, help_text=_("What agrees, and what does not.")
     )
+    features = models.JSONField(default=dict)
+    """A `Finding` for each of the `FEATURES` that the reviewer looked at."""
+    by_custodian = models.BooleanField(null=True)
+    """Whether the reviewer had ever been able to browse the gallery. Empty from before it had custodians."""
     at = models.DateTimeField(default=timezone.now)
 
     forbidden_writes = ("UPDATE",)
@@ -30,6 +61,10 @@ class Review(models.Model):
     class Meta:
         ordering = ["pk"]
         constraints = [models.UniqueConstraint(fields=["candidate", "reviewer"], name="one_review_each")]
+
+    @property
+    def findings(self) -> list[tuple[str, list[str]]]:
+        return findings(self.features)
 
 
 class Lead(models.Model):

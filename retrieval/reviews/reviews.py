@@ -1,5 +1,6 @@
 """Two separate reviews of a candidate, and the leads that may follow."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,8 +15,9 @@ from records.cases import cases
 from records.cases.access import CaseError, require_authority
 from records.cases.blindness import require_ranking_visible
 from records.gallery.models import Subject
-from retrieval.reviews.models import REVIEWS_NEEDED, Lead, Review, Verdict
-from retrieval.searches.models import Candidate
+from retrieval.reviews.models import FEATURES, REVIEWS_NEEDED, Lead, Review, Verdict
+from retrieval.searches import identity
+from retrieval.searches.models import Candidate, Search
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,19 @@ class Seen:
         return self._candidate.search_id
 
     @property
+    def search(self) -> Search:
+        return self._candidate.search
+
+    @property
     def rank(self) -> int:
         return self._candidate.rank
+
+    @property
+    def strength(self) -> identity.Strength | None:
+        """For face recognition, how close the likeness is."""
+        if self.search.kind != Search.Kind.IDENTITY:
+            return None
+        return identity.strength(self.search.parameters, self._candidate.subject_id, self._candidate.score)
 
     @cached_property
     def _reviews(self) -> list[Review]:
@@ -99,7 +112,9 @@ def with_reviews(candidates: QuerySet[Candidate]) -> QuerySet[Candidate]:
 
 
 @transaction.atomic
-def review(candidate: Candidate, *, verdict: str, reasons: str, by: User) -> None:
+def review(
+    candidate: Candidate, *, verdict: str, reasons: str, features: Mapping[str, str] | None = None, by: User
+) -> None:
     seen = _for_work(candidate, by)
     if by in seen.reviewers:
         raise CaseError(_("You have reviewed this candidate. The other review must be a colleague's."))
@@ -107,7 +122,19 @@ def review(candidate: Candidate, *, verdict: str, reasons: str, by: User) -> Non
         raise CaseError(_("Two people have already reviewed this candidate."))
     if not reasons.strip():
         raise CaseError(_("Give your reasons."))
-    Review.objects.create(candidate=candidate, reviewer=by, verdict=Verdict(verdict), reasons=reasons)
+    if unknown := set(features or {}) - set(FEATURES):
+        raise CaseError(
+            _("%(name)s is not on the checklist: %(known)s.")
+            % {"name": min(unknown), "known": ", ".join(FEATURES)}
+        )
+    Review.objects.create(
+        candidate=candidate,
+        reviewer=by,
+        verdict=Verdict(verdict),
+        reasons=reasons,
+        features=features or {},
+        by_custodian=candidate.search.gallery.custodians.filter(user=by).exists(),
+    )
     # The verdict stays out of the audit log, where the second reviewer might read it.
     record(by, "candidate.reviewed", candidate)
 

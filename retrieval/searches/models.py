@@ -82,6 +82,11 @@ class Search(models.Model):
         return reverse("searches:detail", args=[self.pk])
 
     @property
+    def clip_search(self) -> "Search | None":
+        """For a ranking by a witness and a clip together, the clip's own search."""
+        return Search.objects.get(pk=self.probe["clip"]) if "clip" in self.probe else None
+
+    @property
     def no_useful_lead(self) -> bool:
         return self.chance is not None and self.chance > CHANCE_LEVEL
 

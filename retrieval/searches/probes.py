@@ -1,6 +1,6 @@
 """What a search looks for, as the JSON that it stores.
 
-{"witnesses": [<Testimony.as_json()>, ...]}
+{"witnesses": [<Testimony.as_json()>, ...]}, with "clip": <the id of a search from a video> if that counts too
 {"signature": {"nose_width": [<mean>, <sd>], ...}}
 {"vector": [...]}
 """

@@ -14,6 +14,7 @@ from labelling.training import snapshots
 from labelling.training.models import Method, Snapshot
 from records.gallery.models import Gallery
 from retrieval.searches import probes
+from retrieval.searches.models import Search
 from retrieval.searches.noise import noise_in_force
 from retrieval.searches.probes import StoredProbe
 from semface_core.errors import SemFaceError
@@ -24,6 +25,7 @@ from semface_core.search.index import SearchIndex
 from semface_core.search.interview import Interviewer
 from semface_core.search.probe import Noise
 from semface_core.search.ranking import Ranking, best
+from semface_core.search.recognition import BARS, Appearance, Recognition
 from semface_core.search.testimony import as_probe
 from semface_core.types import Floats, Ints, Signatures
 
@@ -116,7 +118,8 @@ class Ranker:
             return self._first_scoring(probe)
         if "signature" in probe:
             return bayes.require_enough(self.weigher.recall(*self.memories(probe)))
-        return self.weigher.evidence(probes.witnesses(probe))
+        testimony = self.weigher.evidence(probes.witnesses(probe))
+        return Together([testimony, self._clip(probe["clip"])]) if "clip" in probe else testimony
 
     def elo_probe(self, probe: StoredProbe) -> Floats:
         """Under `paper`: the mean of the witnesses' Elo probes."""
@@ -136,6 +139,20 @@ class Ranker:
         return index.score(
             Together([self.evidence(probe), *further]), top and max(top, leads.RUNNERS_UP + 2), listable
         )
+
+    def _clip(self, search_id: int) -> Evidence:
+        """Read from the clip's own search, so that the probe holds nobody whom an erasure must find."""
+        clip = Search.objects.get(pk=search_id)
+        if clip.kind == Search.Kind.SIGNATURE:
+            return Appearance(self.evidence(clip.probe))
+        pinned = clip.parameters
+        # A likeness that the camera may explain counts for no more than one that is nearly close.
+        scores = {
+            subject: min(score, pinned["nearly"]) if subject in pinned["left_out"] else score
+            for subject, score in clip.candidates.values_list("subject", "score")
+        }
+        bars = {rate: pinned[name] for name, rate in BARS.items()}
+        return Recognition(scores, bars, clip.gallery_size)
 
     def _first_scoring(self, probe: StoredProbe) -> Evidence:
         noise = self.weigher.noise

@@ -44,11 +44,14 @@ class Origin:
     reason: str = ""
 
 
-def search_by_testimony(origin: Origin, witnesses: Sequence[Testimony], method: str = Method.BAYES) -> Search:
-    """By one witness, or several who saw the same face."""
+def search_by_testimony(
+    origin: Origin, witnesses: Sequence[Testimony], method: str = Method.BAYES, *, clip: Search | None = None
+) -> Search:
+    """By one witness, or several who saw the same face, and perhaps a search from a video of it."""
     if not witnesses:
         raise RefusedInputError(_("Choose at least one witness."))
-    return _search(origin, Search.Kind.WITNESS, probes.of_witnesses(witnesses), method)
+    probe = probes.of_witnesses(witnesses) | ({"clip": clip.pk} if clip else {})
+    return _search(origin, Search.Kind.WITNESS, probe, method)
 
 
 def search_by_signature(origin: Origin, signature: Signatures) -> Search:

@@ -3,11 +3,13 @@ from django.shortcuts import render
 
 from records.accounts.access import staff
 from records.accounts.models import Role
-from semface_site.dashboard import overview
+from records.cases import confirmations
+from semface_site.dashboard import desks, overview
 from semface_site.dashboard.api_reference import reference
 
 
 def home(request: HttpRequest) -> HttpResponse:
+    """Each role has its own. An administrator's is a researcher's, with the queues and any casework."""
     user = staff(request)
     galleries = overview.galleries_of(user)
     context = {
@@ -15,9 +17,15 @@ def home(request: HttpRequest) -> HttpResponse:
         "demo": next((gallery for gallery, snapshot in galleries if gallery.is_demo and snapshot), None),
         "may_enrol": user.acts_as(Role.RESEARCHER, Role.INVESTIGATOR),
         "may_train": user.acts_as(Role.RESEARCHER),
-        **(overview.crowd_activity(user) if user.acts_as(Role.RESEARCHER) else {}),
+        "confirmations": confirmations.waiting_for(user),
         **overview.background_work(user),
     }
+    if user.acts_as(Role.RESEARCHER):
+        context |= overview.crowd_activity(user)
+    if user.acts_as(Role.INVESTIGATOR):
+        context |= desks.investigators(user)
+    if user.role == Role.DATA_PROTECTION:
+        context |= desks.officers()
     return render(request, "dashboard/home.html", context)
 
 

@@ -64,7 +64,8 @@ IN_A_CASE = """
     cases:confirm_access api:access_confirmation
     cases:assign cases:authorise cases:state cases:unassign cases:withdraw
     disclosure:bundles disclosure:download interviews:abandon interviews:detail interviews:hand_over
-    reviews:candidate reviews:case reviews:list
+    reviews:candidate reviews:case reviews:list reviews:photo api:joint_searches api:short_list
+    disclosure:summary api:case_summary api:sign_offs
     searches:candidate searches:detail searches:export searches:picture searches:portrait searches:replay
     api:authorisation_withdrawal api:authorisations api:bundle_replays api:bundles api:candidate_leads
     api:candidate_reviews api:case api:case_people api:case_person api:case_reviews

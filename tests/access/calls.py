@@ -16,6 +16,7 @@ from foundation.jobs.models import Job, Queue
 from foundation.jobs.sweep import report_alive
 from labelling.crowd import studies
 from labelling.crowd.models import Study
+from oversight.disclosure.summary import state_of
 from records.accounts import two_factor
 from records.accounts.models import User
 from records.gallery.models import Gallery
@@ -24,7 +25,7 @@ from tests import support
 from tests.access.audiences import OF_CUSTODY
 from tests.access.world import routes
 from tests.aggregation import footage
-from tests.casework.support import body_of, review_twice
+from tests.casework.support import body_of, review_twice, search_by_appearance
 from tests.crowd.support import Visitor
 from tests.interviews.support import ACCOUNT, respondent
 from tests.memory.support import DESIGN
@@ -329,7 +330,7 @@ def _not_looked_up_yet(world):
 
 # Cases
 
-OF_REVIEWS = ("reviews:candidate", "api:candidate_reviews", "api:candidate_leads")
+OF_REVIEWS = ("reviews:candidate", "reviews:photo", "api:candidate_reviews", "api:candidate_leads")
 
 sends("cases:new", "api:cases", reference="CR-2027-9", purpose="Burglary")
 sends("cases:state", "PATCH api:case", action="hold", legal_hold=True)
@@ -351,6 +352,15 @@ def _after_a_reset(world):
 def _review(world):
     rank = world.search.candidates.filter(reviews=None).first().rank
     return Call({"verdict": "follow_up", "reasons": "The nose fits."}, {"rank": rank})
+
+
+@prepares("reviews:list", "api:joint_searches")
+def _with_a_clips_search(world):
+    clip = search_by_appearance(world.case, world.gallery, world.owner, world.subject.name)
+    return Call({"witness_search": world.search.pk, "clip_search": clip.pk})
+
+
+sends("disclosure:summary", "api:sign_offs", decision="approved", state=lambda world: state_of(world.case))
 
 
 @prepares("api:candidate_leads")

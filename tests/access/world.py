@@ -12,6 +12,7 @@ from aggregation.models import Face, Lookup, Person, Video
 from foundation.jobs.models import Job
 from labelling.crowd import pay
 from labelling.evaluation.models import Evaluation
+from labelling.training import snapshots
 from labelling.training.models import Run
 from oversight.disclosure.models import Bundle
 from oversight.protection.models import Erasure
@@ -22,11 +23,11 @@ from records.gallery.models import DuplicateFlag, Enrolment, Gallery, Measuremen
 from retrieval.interviews import ranking
 from retrieval.memory import scoring, trials
 from retrieval.reviews import reviews
+from semface_core.attributes import COLUMN
 from tests.casework.support import authorised_case, due_footage, review_twice
 from tests.crowd.support import Visitor, open_study
 from tests.interviews.support import Respondent, respondent
 from tests.memory.support import memory_study
-from tests.search.support import statements
 
 VIDEO_NAME = "forecourt.mp4"
 
@@ -179,11 +180,11 @@ class World:
         return Erasure.objects.create(kind="subject", target_id=0, state="complete", requested_by=self.owner)
 
     def _recall(self, witness):
-        remembered = statements(self.gallery, self.subject.name)
-        signs = {(attribute, reference): sign for attribute, reference, sign in remembered}
+        ratings = snapshots.load(snapshots.published(self.gallery))
         for question in islice(iter(witness.ask, None), 24):
             reference = witness.interview.faces.get(number=question["face"]).subject_id
-            witness.answer(question, "more" if signs[question["attribute"], reference] > 0 else "less")
+            own, other = (ratings.of([pk]).mean[0] for pk in (self.subject.pk, reference))
+            witness.answer(question, "more" if (own > other)[COLUMN[question["attribute"]]] else "less")
         return witness.seal()
 
     def _ranked_interview(self, by):

@@ -11,6 +11,7 @@ from labelling.training import snapshots
 from records.cases import cases
 from records.cases.models import Case
 from retrieval.reviews import reviews
+from retrieval.searches.searches import Origin, search_by_signature
 from semface_core import arrays
 from tests import support
 
@@ -33,6 +34,14 @@ def candidate_for(search, name):
 def review_twice(candidate, first, second, verdicts=("follow_up", "follow_up")):
     for user, verdict in zip((first, second), verdicts, strict=True):
         reviews.review(candidate, verdict=verdict, reasons=f"Notes on rank {candidate.rank}.", by=user)
+
+
+def search_by_appearance(case, gallery, by, name):
+    """As a look-up by appearance would store it, had the clip shown this person plainly."""
+    ratings = snapshots.load(snapshots.published(gallery)).of([gallery.subjects.get(name=name).pk])
+    return search_by_signature(
+        Origin(gallery, by, f"clip of {name}", "Person 1 in till.mp4", case=case), ratings
+    )
 
 
 def video_with_people(by, case=None, **details):

@@ -1,10 +1,18 @@
+import re
 import zipfile
 
 import pytest
+from django.db.models import Value
+from django.db.models.functions import Concat
 
+from aggregation.models import Face
+from records.accounts.models import User
 from records.cases.models import Case
+from records.gallery.models import Gallery, Subject
 from retrieval.interviews.ranking import rank
-from tests.browser import assert_accessible
+from retrieval.reviews import reviews
+from tests.browser import PHONE, assert_accessible
+from tests.casework.support import search_by_appearance, video_with_people
 from tests.interviews.support import sealed_interview
 
 pytestmark = pytest.mark.browser
@@ -75,3 +83,68 @@ def test_from_a_new_case_to_disclosure_and_erasure(
     page.get_by_role("heading", name="Receipt").wait_for()
     run_jobs()
     page.get_by_text("Traces overwritten").wait_for()
+
+
+def test_the_desk_with_long_names_from_the_home_page_to_a_report_of_two_pages(
+    open_page, search, case, investigator, colleague
+):
+    Case.objects.update(reference="R" * 100)
+    Gallery.objects.update(name="G" * 100)
+    User.objects.update(full_name="U" * 200)
+    Subject.objects.update(name=Concat("name", Value("N" * 180)))
+    video = video_with_people(investigator, case)
+    clip = search_by_appearance(case, search.gallery, investigator, search.candidates.first().subject.name)
+    lookup = video.lookups.create(gallery=search.gallery, search=clip, created_by=investigator)
+    lookup.faces.set(Face.objects.all())
+    reviews.review(clip.candidates.first(), verdict="follow_up", reasons="W" * 300, by=colleague)
+
+    page = open_page(investigator)
+    page.goto("/")
+    assert_accessible(page)
+    page.get_by_role("region", name="Reviews that wait for you").get_by_role("link").click()
+    assert_accessible(page)
+    page.get_by_role("link", name="Review Candidate 1").first.click()
+    page.get_by_label("Zoom", exact=True).fill("2")
+    page.get_by_role("button", name="Frame 2").click()
+    pane = page.locator(".pane").first.bounding_box()
+    sizes = [image.bounding_box()["width"] for image in page.locator(".pane img").all()]
+    assert sizes == pytest.approx([2 * pane["width"]] * 2, abs=1)
+    page.get_by_role("radiogroup", name="Nose").get_by_label("Alike").check()
+    assert_accessible(page)
+    page.get_by_label("Worth following up").check()
+    page.get_by_label("Your reasons").fill("The nose fits.")
+    page.get_by_role("button", name="Record my review").dblclick()
+    page.get_by_text("You would both follow this person up").wait_for()
+
+    page.get_by_role("link", name="Short list").click()
+    page.get_by_text("Rank by a witness and a clip together").click()
+    page.get_by_role("button", name="Rank by both").click()
+    page.get_by_role("heading", name=f"Search {clip.pk + 1}").wait_for()
+    page.goto(f"/cases/{case.pk}/report/")
+    page.get_by_role("button", name="Approve").click()
+    page.get_by_text("They had also searched or reviewed").wait_for()
+    assert_accessible(page)
+    assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) <= 2
+
+    page.set_viewport_size(PHONE)
+    pages = (case, clip, search, search.interviews.get(), video, search.gallery)
+    lists = (
+        "/cases/",
+        "/searches/",
+        "/interviews/",
+        "/videos/",
+        "/galleries/",
+        f"/cases/{case.pk}/disclosure/",
+    )
+    reviewed = (f"/searches/{clip.pk}/candidates/1/", f"/searches/{clip.pk}/candidates/1/reviews/")
+    too_wide = []
+    for url in (
+        *(each.get_absolute_url() for each in pages),
+        *lists,
+        *reviewed,
+        f"/cases/{case.pk}/reviews/",
+    ):
+        assert page.goto(url).ok, url
+        if page.evaluate("document.documentElement.scrollWidth") > PHONE["width"]:
+            too_wide.append(url)
+    assert not too_wide

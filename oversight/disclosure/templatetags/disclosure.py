@@ -4,12 +4,15 @@ from datetime import UTC, datetime
 from typing import Any
 
 from django import template
+from django.conf import settings
 from django.utils.safestring import SafeString, mark_safe
 
 from aggregation.models import Lookup
+from oversight.disclosure.models import SignOff
 from retrieval.interviews.course import course
 from retrieval.interviews.models import Description, Interview
-from retrieval.reviews.models import Verdict
+from retrieval.reviews.models import Verdict, findings
+from retrieval.searches.identity import Strength
 from retrieval.searches.models import Search
 
 register = template.Library()
@@ -21,6 +24,8 @@ CHOICES: dict[str, Any] = {
     "outcome": Search.Outcome,
     "verdict": Verdict,
     "lookup": Lookup.Kind,
+    "strength": Strength,
+    "decision": SignOff.Decision,
 }
 
 
@@ -54,8 +59,15 @@ def in_words(description: dict[str, str]) -> list[tuple[str, str]]:
 
 
 register.filter(course)
+register.filter(findings)
 
 
 @register.filter
 def considered(candidates: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return [each for each in candidates if each.get("reviewers") or each.get("erasure", {}).get("reviews")]
+
+
+@register.simple_tag
+def stylesheet(name: str) -> SafeString:
+    """One of the site's own, for a page that is opened away from the site."""
+    return mark_safe((settings.ASSETS / f"static/css/{name}").read_text(encoding="utf-8"))
