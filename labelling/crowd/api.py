@@ -3,7 +3,6 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpResponse, StreamingHttpResponse
-from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers, status
 from rest_framework.parsers import MultiPartParser
@@ -14,8 +13,8 @@ from rest_framework.views import APIView
 from foundation.tables import MAX_TABLE_BYTES
 from foundation.ui.api import validated
 from labelling.crowd import exporting, figures, importing, joining, pay, studies
-from labelling.crowd.access import get_study, get_worker, visible_studies
-from labelling.crowd.models import Payout, Scale, Study, Worker
+from labelling.crowd.access import get_import, get_payout, get_study, get_worker, visible_studies
+from labelling.crowd.models import LabelImport, Payout, Scale, Study, Worker
 from records.accounts.access import staff
 from records.accounts.models import Role
 from records.gallery.access import browse_gallery, get_gallery
@@ -79,7 +78,18 @@ class ScaleSerializer(serializers.ModelSerializer):
 class PayoutSerializer(serializers.ModelSerializer):
     class Meta:
         model = Payout
-        fields = ["id", "created_at"]
+        fields = ["id", "created_at", "platform_study"]
+
+
+class LeftOutSerializer(serializers.Serializer):
+    platform_id = serializers.CharField()
+    left_out = serializers.BooleanField(default=True, help_text="False puts it back.")
+
+
+class LabelImportSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = LabelImport
+        fields = ["id", "name", "added", "created_at", "undone_at"]
 
 
 class ComparisonFileSerializer(serializers.Serializer):
@@ -159,7 +169,7 @@ class PayoutList(generics.ListAPIView):
 
     @extend_schema(request=None, responses={201: PayoutSerializer})
     def post(self, request: Request, study_id: int) -> Response:
-        """Put all that is due into a new payment file."""
+        """Put what is due into a new payment file, for one of Prolific's studies."""
         payout = pay.make_payout(get_study(request, study_id), by=staff(request))
         return Response(PayoutSerializer(payout).data, status.HTTP_201_CREATED)
 
@@ -168,9 +178,16 @@ class PaymentFile(APIView):
     @extend_schema(responses=CSV)
     def get(self, request: Request, study_id: int, payout_id: int) -> HttpResponse:
         """`id,amount` lines, as Prolific takes bonuses."""
-        return pay.payment_file(
-            get_object_or_404(get_study(request, study_id).payouts, pk=payout_id), by=staff(request)
-        )
+        return pay.payment_file(get_payout(request, study_id, payout_id), by=staff(request))
+
+
+class LeftOutPayment(APIView):
+    @extend_schema(request=LeftOutSerializer, responses=PayoutSerializer)
+    def post(self, request: Request, study_id: int, payout_id: int) -> Response:
+        """Take an id that Prolific refuses out of a payment file, or put it back."""
+        payout = get_payout(request, study_id, payout_id)
+        pay.set_left_out(payout, by=staff(request), **validated(LeftOutSerializer, request))
+        return Response(PayoutSerializer(payout).data)
 
 
 class WorkerList(generics.ListAPIView):
@@ -206,11 +223,32 @@ class ComparisonImport(APIView):
 
     @extend_schema(request=ComparisonFileSerializer, responses=ImportReportSerializer)
     def post(self, request: Request, gallery_id: int) -> Response:
-        """Import CSV, xlsx or Label Studio JSON: all rows or none, and never the same labels twice."""
+        """Import CSV, xlsx or Label Studio's exports: all rows or none, and never the same labels twice."""
         gallery = browse_gallery(request, gallery_id, Role.RESEARCHER)
         given = validated(ComparisonFileSerializer, request)
-        data = given.pop("file").read(MAX_TABLE_BYTES + 1)
-        return Response(asdict(importing.import_comparisons(gallery, data, by=staff(request), **given)))
+        file = given.pop("file")
+        data = file.read(MAX_TABLE_BYTES + 1)
+        report = importing.import_comparisons(gallery, data, name=file.name, by=staff(request), **given)
+        return Response(asdict(report))
+
+
+class ImportList(generics.ListAPIView):
+    """The files whose labels were imported, newest first."""
+
+    serializer_class = LabelImportSerializer
+
+    def get_queryset(self) -> QuerySet[LabelImport]:
+        gallery = browse_gallery(self.request, self.kwargs["gallery_id"], Role.RESEARCHER)
+        return gallery.label_imports.order_by("-pk")
+
+
+class ImportUndo(APIView):
+    @extend_schema(request=None, responses=LabelImportSerializer)
+    def post(self, request: Request, gallery_id: int, import_id: int) -> Response:
+        """Delete the labels that an import added."""
+        label_import = get_import(request, gallery_id, import_id)
+        importing.undo_import(label_import, by=staff(request))
+        return Response(LabelImportSerializer(label_import).data)
 
 
 class LabelExport(APIView):

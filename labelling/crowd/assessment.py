@@ -12,20 +12,34 @@ from labelling.crowd.labels import StoredLabels
 from labelling.crowd.models import Assignment, Worker
 from records.gallery.models import Gallery
 from semface_core.ratings import reliability
+from semface_core.types import Ints
 
-CHECKS = {
-    "gold": Q(kind=Assignment.Kind.GOLD),
-    "gold_right": Q(kind=Assignment.Kind.GOLD, outcome=F("expected")),
-    "repeats": Q(kind=Assignment.Kind.REPEAT),
-    "repeats_same": Q(kind=Assignment.Kind.REPEAT, outcome=F("expected")),
-    "on_left": Q(outcome=1),
+_FLAGS = np.array(["", *reliability.HABITS[1:]])
+_GOLD, _REPEAT, _UNSURE = Q(kind=Assignment.Kind.GOLD), Q(kind=Assignment.Kind.REPEAT), Q(outcome=0)
+_CHECKED, _RIGHT = Q(expected__isnull=False, outcome__in=(-1, 1)), Q(outcome=F("expected"))
+SHOWN_COUNTS = {
+    "gold": _GOLD & _CHECKED,
+    "gold_right": _GOLD & _RIGHT,
+    "repeats": _REPEAT & _CHECKED,
+    "repeats_same": _REPEAT & _RIGHT,
+}
+COUNTS = SHOWN_COUNTS | {
+    "on_left": _CHECKED & Q(outcome=1),
+    "answers": Q(outcome__isnull=False),
+    "unsure": _UNSURE,
+    "gold_unsure": _GOLD & _UNSURE,
 }
 
 
 def assess_workers(gallery: Gallery, stored: StoredLabels) -> Mapping[str, float]:
     """Update `stored.workers`, here and in the database. Returns the agreement on each attribute."""
     workers = stored.workers
-    checks = _checks(gallery, workers)
+    tallies = _tallies(gallery, workers)
+    checks = reliability.Checks(
+        **{name: tallies[name] for name in (*SHOWN_COUNTS, "on_left")},
+        random_sides=np.array([worker.source == Worker.Source.STUDY for worker in workers], bool),
+    )
+    uncommitted = reliability.never_commits(tallies["answers"], tallies["unsure"], tallies["gold_unsure"])
     included = np.array([worker.standing != Worker.Standing.EXCLUDED for worker in workers], float)
     labels = {key: replace(each, weight=included[each.worker]) for key, each in stored.by_attribute.items()}
     found = reliability.assess(labels, len(stored.subject_pks), checks)
@@ -34,12 +48,12 @@ def assess_workers(gallery: Gallery, stored: StoredLabels) -> Mapping[str, float
     )
     columns = {
         # In steps, so that each new label does not change every weight, and with them every rating.
-        "reliability": (np.round(found.weight * 20) / 20).tolist(),
-        "flag": [reliability.HABITS[habit] if habit else "" for habit in found.habit],
+        "reliability": np.where(uncommitted, 0, np.round(found.weight * 20) / 20).tolist(),
+        "flag": np.where(uncommitted, Worker.Flag.UNSURE.value, _FLAGS[found.habit]).tolist(),
         "labels": counts.tolist(),
         "agreement": [None if math.isnan(share) else share for share in found.agreement.round(2).tolist()],
         "side_bias": found.side_bias.round(2).tolist(),
-        **{name: getattr(checks, name).tolist() for name in CHECKS if name != "on_left"},
+        **{name: tallies[name].tolist() for name in SHOWN_COUNTS},
     }
     for number, worker in enumerate(workers):
         changes = {name: new[number] for name, new in columns.items() if new[number] != getattr(worker, name)}
@@ -50,16 +64,12 @@ def assess_workers(gallery: Gallery, stored: StoredLabels) -> Mapping[str, float
     return found.agreement_by_attribute
 
 
-def _checks(gallery: Gallery, workers: Sequence[Worker]) -> reliability.Checks:
-    answered = Assignment.objects.filter(worker__gallery=gallery, outcome__in=(-1, 1)).exclude(expected=None)
-    totals = answered.values("worker").annotate(
-        **{f"n_{name}": Count("pk", filter=q) for name, q in CHECKS.items()}
-    )
+def _tallies(gallery: Gallery, workers: Sequence[Worker]) -> dict[str, Ints]:
+    """Each of COUNTS, per worker."""
+    answers = Assignment.objects.filter(worker__gallery=gallery).values("worker")
+    totals = answers.annotate(**{f"n_{name}": Count("pk", filter=q) for name, q in COUNTS.items()})
     rows: dict[int, Any] = {row["worker"]: row for row in totals}
-    return reliability.Checks(
-        **{
-            name: np.array([rows.get(w.pk, {}).get(f"n_{name}", 0) for w in workers], np.int64)
-            for name in CHECKS
-        },
-        random_sides=np.array([worker.source == Worker.Source.STUDY for worker in workers], bool),
-    )
+    return {
+        name: np.array([rows.get(worker.pk, {}).get(f"n_{name}", 0) for worker in workers], np.int64)
+        for name in COUNTS
+    }

@@ -44,7 +44,7 @@ class ImportForm(forms.Form):
         label=_("File"),
         help_text=_(
             "CSV or xlsx with the columns worker, attribute, left, right and label (crowd-kit), or left, "
-            "right and winner (evalica), or Label Studio's JSON export."
+            "right and winner (evalica), or Label Studio's JSON or CSV export."
         ),
     )
     attribute = forms.ChoiceField(

@@ -52,6 +52,12 @@ class Visitor:
             )
         return cls(address, *ids)
 
+    def place_in(self, study: Study) -> Worker | None:
+        """Someone who took part in a pilot on Prolific starts afresh in its copy, which pays again."""
+        if not self.platform_id:
+            return None
+        return study.workers.filter(platform_id=self.platform_id, platform_study=self.platform_study).first()
+
 
 def study_link(request: AnyRequest, study: Study) -> str:
     link = request.build_absolute_uri(reverse("crowd:join", args=[study.key]))
@@ -62,7 +68,7 @@ def study_link(request: AnyRequest, study: Study) -> str:
 def join(study: Study, visitor: Visitor) -> Worker:
     """Record consent and lease a first batch. A participant who is already known gets their place back."""
     study = leases.locked(study.pk)
-    if known := visitor.platform_id and study.workers.filter(platform_id=visitor.platform_id).first():
+    if known := visitor.place_in(study):
         return known
     require_unexpired(study.gallery)
     room = leases.ledger(study).room_for_newcomer
@@ -84,6 +90,11 @@ def join(study: Study, visitor: Visitor) -> Worker:
         platform_study=visitor.platform_study,
         platform_session=visitor.platform_session,
     )
+
+
+def withdrawal_proof(worker: Worker) -> str:
+    """A Prolific ID is enough to resume, but other researchers know it, so withdrawing takes this as well."""
+    return salted_hmac("crowd.withdrawal", worker.key, algorithm="sha256").hexdigest()[:32]
 
 
 def delete_labels(worker: Worker) -> None:

@@ -55,10 +55,8 @@ def load(gallery: Gallery, *, only_counting: bool = False) -> StoredLabels:
     # Read second, so that no label is newer than the list of workers.
     workers = [each for each in gallery.workers.real().order_by("pk") if each.weight or not only_counting]
     worker = numbered(worker, [each.pk for each in workers])
-    left, right = ends
-    if stand_ins := _stand_ins(gallery):
-        replaced, people = np.array(stand_ins).T
-        left, right = (np.where((row := numbered(end, replaced)) < 0, end, people[row]) for end in ends)
+    stand_ins = _stand_ins(gallery)
+    left, right = (replaced(end, stand_ins) for end in ends)
     kept = np.flatnonzero((worker >= 0) & (left >= 0) & (right >= 0) & (left != right))
     subject_pks = np.union1d(left[kept], right[kept])
     labels = Comparisons(
@@ -81,6 +79,14 @@ def numbered(pks: Ints, among: Sequence[int] | Ints) -> Ints:
     table = np.full(high - low + 1, -1)
     table[known - low] = np.arange(len(known))
     return table[np.clip(pks, low, high) - low]
+
+
+def replaced(pks: Ints, replacements: Sequence[tuple[int, int]]) -> Ints:
+    if not replacements:
+        return pks
+    old, new = np.array(replacements).T
+    row = numbered(pks, old)
+    return np.where(row < 0, pks, new[row])
 
 
 def _stand_ins(gallery: Gallery) -> list[tuple[int, int]]:

@@ -13,6 +13,7 @@ from records.gallery.models import Gallery, Subject
 
 CENT = Decimal("0.01")
 BURST = 20
+NAME_LENGTH = 200
 PROLIFIC_COMPLETION = "https://app.prolific.com/submissions/complete?cc="
 
 
@@ -118,10 +119,6 @@ class Study(models.Model):
         return bool(self.completion_code)
 
     @property
-    def completion_url(self) -> str:
-        return PROLIFIC_COMPLETION + self.completion_code
-
-    @property
     def answers_affordable(self) -> int | None:
         return int(self.budget * self.batch_size / self.batch_pay) if self.batch_pay else None
 
@@ -135,7 +132,7 @@ class WorkerQuerySet(models.QuerySet["Worker"]):
 
 
 class Worker(models.Model):
-    """One person in one study, or a name in imported files."""
+    """One person in one study, or a name in imported files. Each study on Prolific counts apart."""
 
     class Source(models.TextChoices):
         STUDY = "study", _("Study")
@@ -152,15 +149,18 @@ class Worker(models.Model):
         RANDOM = "random", _("Answers at random")
         ONE_SIDE = "one_side", _("Keeps to one side")
         BACKWARDS = "backwards", _("Answers backwards")
+        UNSURE = "unsure", _("Always says “can't tell”")
 
     gallery = models.ForeignKey(Gallery, models.CASCADE, related_name="workers")
     study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="workers")
     source = models.CharField(max_length=10, choices=Source)
-    name = models.CharField(max_length=200, default=new_pseudonym)
+    name = models.CharField(max_length=NAME_LENGTH, default=new_pseudonym)
     platform_id = models.CharField(max_length=200, blank=True, db_index=True)
     """A Prolific id or an e-mail address. Only the payment file ever shows it."""
     platform_study = models.CharField(max_length=64, blank=True)
     platform_session = models.CharField(max_length=64, blank=True)
+    completion_code = models.CharField(max_length=40, blank=True)
+    """The study's when they finished their first batch. A later one belongs to another study on Prolific."""
     key = models.CharField(max_length=40, unique=True, default=new_key)
     """The secret in the address of their pages."""
     address_digest = models.CharField(max_length=64, blank=True)
@@ -200,7 +200,7 @@ class Worker(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["gallery", "name"], name="one_worker_per_name"),
             models.UniqueConstraint(
-                fields=["study", "platform_id"],
+                fields=["study", "platform_id", "platform_study"],
                 condition=~Q(platform_id=""),
                 name="one_worker_per_participant",
             ),
@@ -214,8 +214,23 @@ class Worker(models.Model):
         return self.study is not None and self.answered >= self.study.batch_size
 
     @property
+    def completion_url(self) -> str:
+        return self.completion_code and PROLIFIC_COMPLETION + self.completion_code
+
+    @property
     def weight(self) -> float:
         return {"trusted": 1.0, "excluded": 0.0}.get(self.standing, self.reliability)
+
+
+class LabelImport(models.Model):
+    """One file of comparisons, as far as it added any."""
+
+    gallery = models.ForeignKey(Gallery, models.CASCADE, related_name="label_imports")
+    name = models.CharField(max_length=NAME_LENGTH, blank=True)
+    added = models.PositiveBigIntegerField()
+    created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    undone_at = models.DateTimeField(null=True)
 
 
 class Comparison(models.Model):
@@ -229,6 +244,8 @@ class Comparison(models.Model):
     right = models.ForeignKey(Subject, models.CASCADE, related_name="comparisons_as_right")
     outcome = models.SmallIntegerField()
     """1 where the left face has more, -1 where the right has, 0 for "can't tell"."""
+    # Without an index, which would slow every import for the sake of a rare undo.
+    label_import = models.ForeignKey(LabelImport, models.CASCADE, null=True, related_name="+", db_index=False)
     created_at = models.DateTimeField(default=timezone.now)
 
 
@@ -283,13 +300,21 @@ class Payout(models.Model):
     """One payment file. What it holds is in no later one."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="payouts")
+    platform_study = models.CharField(max_length=64, blank=True)
+    """Prolific takes a file for each of its own studies."""
     created_at = models.DateTimeField(default=timezone.now)
+
+    @property
+    def file_name(self) -> str:
+        return f"payments-{self.pk}{self.platform_study and '-for-'}{self.platform_study}.csv"
 
 
 class Payment(models.Model):
     payout = models.ForeignKey(Payout, models.CASCADE, related_name="payments")
     worker = models.ForeignKey(Worker, models.CASCADE, related_name="payments")
     amount = models.DecimalField(max_digits=10, decimal_places=2)
+    is_left_out = models.BooleanField(default=False)
+    """Prolific did not know the id, and refused the whole file for it."""
 
 
 class RatingUpdate(models.Model):

@@ -1,5 +1,6 @@
 """What workers have earned, and the files that pay them. Quality and exclusion play no part."""
 
+import re
 from decimal import Decimal
 
 from django.db import transaction
@@ -15,6 +16,7 @@ from semface_core.errors import RefusedInputError
 
 PAYMENTS_PER_FILE = 200
 """The most participants that Prolific pays in one request."""
+_PROLIFIC_ID = re.compile(r"[0-9a-fA-F]{24}")
 
 
 def amounts_due(study: Study) -> list[tuple[Worker, Decimal]]:
@@ -22,6 +24,9 @@ def amounts_due(study: Study) -> list[tuple[Worker, Decimal]]:
     due: list[tuple[Worker, Decimal]] = []
     for worker in study.workers.real().annotate(paid=Sum("payments__amount", default=0)).order_by("pk"):
         amount = study.pay_for(worker.answered) - worker.paid
+        if study.on_prolific and not _PROLIFIC_ID.fullmatch(worker.platform_id):
+            # Someone trying the link out. Prolific would refuse the whole file for their id.
+            continue
         if study.on_prolific and worker.has_whole_batch:
             amount -= study.batch_pay
         elif study.on_prolific and study.state != Study.State.CLOSED and not worker.withdrawn_at:
@@ -34,11 +39,13 @@ def amounts_due(study: Study) -> list[tuple[Worker, Decimal]]:
 
 @transaction.atomic
 def make_payout(study: Study, *, by: User | None = None) -> Payout:
+    """One file, for one of Prolific's studies. Whatever it leaves stays due."""
     study = leases.locked(study.pk)
-    due = amounts_due(study)[:PAYMENTS_PER_FILE]
+    due = amounts_due(study)
     if not due:
         raise RefusedInputError(_("Nothing is due that is not already in a payment file."))
-    payout = study.payouts.create()
+    payout = study.payouts.create(platform_study=due[0][0].platform_study)
+    due = [each for each in due if each[0].platform_study == payout.platform_study][:PAYMENTS_PER_FILE]
     Payment.objects.bulk_create(
         Payment(payout=payout, worker=worker, amount=amount) for worker, amount in due
     )
@@ -50,10 +57,19 @@ def make_payout(study: Study, *, by: User | None = None) -> Payout:
     return payout
 
 
+@transaction.atomic
+def set_left_out(payout: Payout, platform_id: str, *, left_out: bool = True, by: User | None = None) -> None:
+    """Take an id that Prolific does not know out of the file, or put it back."""
+    payments = payout.payments.filter(worker__platform_id__iexact=platform_id.strip())
+    if not (platform_id.strip() and payments.update(is_left_out=left_out)):
+        raise RefusedInputError(_("That Prolific ID is not in this payment file."))
+    audit.record(by, "payout.changed", payout, left_out=left_out)
+
+
 def payment_file(payout: Payout, *, by: User | None = None) -> HttpResponse:
     """`id,amount` with no header. The id is Prolific's, or else the code on the worker's last page."""
-    payments = payout.payments.select_related("worker").order_by("pk")
+    payments = payout.payments.filter(is_left_out=False).select_related("worker").order_by("pk")
     lines = [f"{each.worker.platform_id or each.worker.name},{each.amount:.2f}\n" for each in payments]
     audit.record(by, "payout.exported", payout)
-    headers = {"Content-Disposition": f'attachment; filename="payments-{payout.pk}.csv"'}
+    headers = {"Content-Disposition": f'attachment; filename="{payout.file_name}"'}
     return HttpResponse("".join(lines), content_type="text/csv; charset=utf-8", headers=headers)

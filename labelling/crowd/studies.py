@@ -22,6 +22,7 @@ DESIGN = (
 )  # fmt: skip
 FIXED_ONCE_OPEN = ("attributes", "batch_size", "batch_pay", "currency", "face_limit")
 """Workers have agreed to these, and what they are owed is worked out from them."""
+PROLIFIC_CURRENCIES = ("GBP", "USD")
 MOVES: dict[str, tuple[str, ...]] = {
     Study.State.OPEN: (Study.State.DRAFT, Study.State.PAUSED),
     Study.State.PAUSED: (Study.State.OPEN,),
@@ -80,6 +81,7 @@ def move_study(study: Study, state: str, *, by: User | None = None) -> Study:
         if state == Study.State.OPEN:
             require_unexpired(study.gallery)
         if study.state == Study.State.DRAFT and state == Study.State.OPEN:
+            _validate(study)
             _prepare(study)
         study.state = state
         study.save(update_fields=["state"])
@@ -140,6 +142,8 @@ def _validate(study: Study) -> None:
         raise RefusedInputError(" ".join(causes)) from error
     if study.budget < study.batch_pay:
         raise RefusedInputError(_("The budget cap must cover at least one batch."))
+    if study.on_prolific and study.state == Study.State.DRAFT and study.currency not in PROLIFIC_CURRENCIES:
+        raise RefusedInputError(_("Prolific pays in GBP or USD. Choose the currency of your study there."))
     if study.on_prolific and not study.batch_pay:
         raise RefusedInputError(
             _("A study on Prolific is paid. Set the pay for a batch to its reward there.")

@@ -19,7 +19,17 @@ LONGEST_ANSWER_SECONDS = 60
 """A longer gap is a break, and counts as only this much work."""
 LEASE_MARGIN = timedelta(minutes=1)
 """A lease this near its end is renewed under the study's lock, since another worker may see it as over."""
-_PROGRESS = ("answered", "goal", "quota", "lease_until", "shown_through", "seconds", "active_at", "allowance")
+_PROGRESS = (
+    "answered",
+    "goal",
+    "quota",
+    "lease_until",
+    "shown_through",
+    "seconds",
+    "active_at",
+    "allowance",
+    "completion_code",
+)
 
 
 class TooFastError(Exception):
@@ -60,7 +70,7 @@ def answer(key: str, assignment_id: int, outcome: int) -> Position:
     pair = next((each for each in unanswered if each.pk == assignment_id <= worker.shown_through), None)
     if pair is None or worker.answered == worker.quota:
         return _advance(worker, study, unanswered)
-    _record(worker, pair, outcome)
+    _record(worker, study, pair, outcome)
     position = _advance(worker, study, [each for each in unanswered if each is not pair], just_answered=1)
     if worker.source != Worker.Source.PREVIEW:
         # Last, because all workers share these rows, and because the study is always locked before them.
@@ -97,7 +107,7 @@ def _unanswered(worker: Worker) -> list[Assignment]:
     return list(Assignment.objects.filter(worker=worker.pk, outcome=None).order_by("pk"))
 
 
-def _record(worker: Worker, pair: Assignment, outcome: int) -> None:
+def _record(worker: Worker, study: Study, pair: Assignment, outcome: int) -> None:
     now = timezone.now()
     elapsed = max((now - worker.active_at).total_seconds(), 0)
     worker.allowance = min(BURST, worker.allowance + elapsed * ANSWERS_PER_SECOND) - 1
@@ -105,6 +115,9 @@ def _record(worker: Worker, pair: Assignment, outcome: int) -> None:
         raise TooFastError
     worker.answered, worker.active_at = worker.answered + 1, now
     worker.seconds += min(elapsed, LONGEST_ANSWER_SECONDS)
+
+    if worker.answered == study.batch_size and worker.source != Worker.Source.PREVIEW:
+        worker.completion_code = study.completion_code
 
     pair.outcome = outcome
     if pair.kind == Assignment.Kind.REPEAT:
@@ -179,6 +192,6 @@ def _stage(worker: Worker, study: Study, unanswered: list[Assignment], just_answ
 def _may_take_more(worker: Worker, study: Study) -> bool:
     return (
         worker.answered < study.batch_size * study.batches_per_worker
-        and worker.standing != Worker.Standing.EXCLUDED
+        and worker.weight > 0
         and not worker.withdrawn_at
     )

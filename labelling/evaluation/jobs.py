@@ -9,7 +9,7 @@ from django.utils import timezone
 from foundation.jobs.models import Job, Queue
 from foundation.jobs.queue import cancel, enqueue
 from foundation.jobs.registry import Progress, job
-from labelling.crowd.labels import training_labels
+from labelling.crowd.labels import load, training_labels
 from labelling.crowd.models import Worker
 from labelling.evaluation.groups import Groups, read_groups
 from labelling.evaluation.models import Evaluation, Membership
@@ -19,7 +19,7 @@ from records.gallery.models import Gallery
 from records.gallery.remeasuring import renew_outdated_measurements
 from records.gallery.vectors import subject_features
 from semface_core.errors import RefusedInputError, SemFaceError
-from semface_core.evaluation.protocol import Protocol, require_faces
+from semface_core.evaluation.protocol import Protocol, require_labels
 
 SEED = 2017
 RETRY_WITHIN = timedelta(days=7)
@@ -30,8 +30,8 @@ def start_evaluation(
 ) -> Evaluation:
     if gallery.is_casework:
         raise RefusedInputError("Only a research gallery can be evaluated.")
-    if not gallery.comparisons.exists():
-        require_faces(0)
+    stored = load(gallery, only_counting=True)
+    require_labels(len(stored.subject_pks), len(stored.by_attribute))
     groups = Groups([], {}, 0) if groups_file is None else read_groups(gallery, groups_file)
     with transaction.atomic():
         evaluation = Evaluation.objects.create(

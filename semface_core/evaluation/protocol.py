@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from semface_core.errors import RefusedInputError
+from semface_core.search.probe import FEWEST_ATTRIBUTES
 
 COUNTERPARTS, CANDIDATES = 10, 30
 FEWEST_FACES = 2 * COUNTERPARTS
@@ -38,9 +39,14 @@ class Protocol:
                 raise RefusedInputError(f"The number of {name} must be from {low} to {high}, not {value}.")
 
 
-def require_faces(labelled: int) -> None:
+def require_labels(labelled: int, attributes: int) -> None:
     if labelled < FEWEST_FACES:
         raise RefusedInputError(
             f"An evaluation needs crowd labels on at least {FEWEST_FACES} faces, and this gallery has them "
             f"on {labelled}. Run a study or import comparisons first."
+        )
+    if attributes < FEWEST_ATTRIBUTES:
+        raise RefusedInputError(
+            f"An evaluation searches for each face, which takes labels on at least {FEWEST_ATTRIBUTES} "
+            f"attributes. This gallery has them on {attributes}."
         )

@@ -14,7 +14,7 @@ from semface_core.evaluation.protocol import (
     SMALLEST_GROUP,
     UNSEEN,
     Protocol,
-    require_faces,
+    require_labels,
 )
 from semface_core.evaluation.retrieval import Outcome, Progress
 from semface_core.ratings import bradley_terry, graph
@@ -42,7 +42,7 @@ def evaluate(
     """`subjects` are the labelled faces, each with the labelled photo first."""
     labels = {key: labels[key].select(labels[key].outcome != 0) for key in KEYS if key in labels}
     labels = {key: given for key, given in labels.items() if len(given)}
-    require_faces(len(subjects) if labels else 0)
+    require_labels(len(subjects) if labels else 0, len(labels))
     outcome = retrieval.run(subjects, labels, protocol, rng, progress)
     human = np.full((len(subjects), len(labels)), np.nan)
     for ratings, (key, given) in zip(human.T, labels.items(), strict=True):

@@ -27,6 +27,7 @@ _FULL_SKILL = 0.8
 _SLIPS = 0.02
 _LOG_ODDS = np.linspace(-8, 8, 129)
 _ROUNDS = 4
+_GOLD_UNSURE, _SHARE_UNSURE = 3, 0.9
 
 
 @dataclass(frozen=True)
@@ -75,24 +76,37 @@ def assess(labels: Mapping[str, Comparisons], faces: int, checks: Checks) -> Ass
         on_left = on_left + np.bincount(scale.labels.worker[scale.labels.outcome > 0], minlength=workers)
     one_side = np.where(checks.random_sides, _one_side_evidence(on_left, answers), -np.inf)
 
-    weight: Floats = np.ones(workers)
-    careful: Floats = np.ones(workers)
-    for _ in range(_ROUNDS):
-        tallies = {key: scale.tally(weight) for key, scale in scales.items()}
-        tally = sum(tallies.values(), np.zeros((workers, len(_LOG_ODDS))))
+    def judge(tally: Floats, careful: Floats) -> tuple[Floats, Floats]:
+        """The posterior over habits, and the weights."""
         forwards, backwards = _evidence(tally, checks, careful)
         evidence = [_pooled(forwards), np.zeros(workers), one_side, _pooled(backwards)]
         posterior = _normalised(np.stack(evidence, axis=1) + np.log(PRIOR))
-        careful = posterior[:, 0]
         skill = _normalised(forwards + np.log(_SKILL_PRIOR)) @ _SKILLS
-        weight = np.minimum(1, careful / PRIOR[0] * np.minimum(1, skill / _FULL_SKILL))
+        return posterior, np.minimum(1, posterior[:, 0] / PRIOR[0] * np.minimum(1, skill / _FULL_SKILL))
 
+    # The checks speak first and alone, or a backwards majority would set the scales that judge everyone.
+    no_labels = np.zeros((workers, len(_LOG_ODDS)))
+    posterior, weight = judge(no_labels, np.zeros(workers))
+    for _ in range(_ROUNDS):
+        tallies = {key: scale.tally(weight) for key, scale in scales.items()}
+        tally = sum(tallies.values(), no_labels)
+        posterior, weight = judge(tally, posterior[:, 0])
+
+    careful = posterior[:, 0]
     side_bias = (2 * on_left - answers) / (answers + 4)
     habit = np.where(careful < FLAG_BELOW, 1 + posterior[:, 1:].argmax(axis=1), 0)
     habit[(habit == HABITS.index("random")) & (np.abs(side_bias) > 0.7)] = HABITS.index("one_side")
     weight[habit > 0] = 0
     by_attribute = {key: float(_agreement(weight @ each)) for key, each in tallies.items()}
     return Assessment(weight, careful, habit, _agreement(tally), side_bias, by_attribute)
+
+
+def never_commits(answers: Ints, unsure: Ints, gold_unsure: Ints) -> np.ndarray:
+    """Who says "can't tell" to nearly everything, even to gold pairs, whose difference is plain.
+
+    The share alone proves nothing: most pairs of faces really are the same in, say, glasses.
+    """
+    return (gold_unsure >= _GOLD_UNSURE) & (unsure >= _SHARE_UNSURE * answers)
 
 
 def weighted(comparisons: Comparisons, worker_weight: Floats) -> Comparisons:

@@ -7,6 +7,12 @@ const task = JSON.parse(find("#task")?.textContent ?? "{}");
 
 // A pair takes no answer this soon after it appears, so a double tap cannot answer one that was never seen.
 const SETTLE_MILLISECONDS = 200;
+const SLOW_MILLISECONDS = 3000;
+const GIVE_UP_MILLISECONDS = 20000;
+
+function notify(selector, isShown) {
+  if (find(selector)) find(selector).hidden = !isShown;
+}
 
 function load(address) {
   return Object.assign(new Image(), { src: address });
@@ -79,11 +85,14 @@ function openOutbox(name) {
 
 // The server's next state, or null where the request should be made again.
 async function post(address, answer = {}) {
-  const options = { method: "POST", body: new URLSearchParams(answer), signal: AbortSignal.timeout(20000) };
+  const options = { method: "POST", body: new URLSearchParams(answer), signal: AbortSignal.timeout(GIVE_UP_MILLISECONDS) };
+  const slow = setTimeout(() => notify("[data-slow]", find("[data-offline]")?.hidden), SLOW_MILLISECONDS);
   const response = await fetch(address, options).catch(() => null);
+  clearTimeout(slow);
+  notify("[data-slow]", false);
   if (response?.status === 404) return { stage: "gone", pairs: [] };
-  if (find("[data-too-fast]")) find("[data-too-fast]").hidden = response?.status !== 429;
-  if (find("[data-offline]")) find("[data-offline]").hidden = response?.ok || response?.status === 429;
+  notify("[data-too-fast]", response?.status === 429);
+  notify("[data-offline]", !response?.ok && response?.status !== 429);
   return response?.ok ? response.json().catch(() => null) : null;
 }
 
@@ -105,9 +114,12 @@ function runTask(address) {
     shown = null;
     setBusy(true);
     if (!pair) return;
-    try {
-      await Promise.all(images.get(pair.id).map((image) => image.decode()));
-    } catch {
+    const decoded = Promise.all(images.get(pair.id).map((image) => image.decode())).then(() => true, () => false);
+    const slow = setTimeout(() => notify("[data-no-faces]", true), SLOW_MILLISECONDS);
+    const hasFaces = await Promise.race([decoded, pause(GIVE_UP_MILLISECONDS)]);
+    clearTimeout(slow);
+    notify("[data-no-faces]", !hasFaces);
+    if (!hasFaces) {
       images.delete(pair.id);
       await pause(1000);
       return send();
@@ -183,7 +195,9 @@ async function importFile(event) {
   };
   setBusy(true);
   const text = await fetch(location.href, { method: "POST", body }).then((response) => response.text()).catch(() => "");
-  const report = new DOMParser().parseFromString(text, "text/html").getElementById("report");
+  const answer = new DOMParser().parseFromString(text, "text/html");
+  const report = answer.getElementById("report");
+  if (report) find("#imports").replaceWith(answer.getElementById("imports"));
   const failure = Object.assign(document.createElement("p"), { className: "notice error", textContent: find("#report").dataset.failed });
   find("#report").replaceChildren(...(report?.children.length ? report.childNodes : [failure]));
   setBusy(false);
@@ -192,4 +206,5 @@ async function importFile(event) {
 if (find("[data-task]")) runTask(find("[data-task]").dataset.task);
 if (find("[data-tutorial]")) runTutorial();
 if (find("[data-rest]")) runRest(find("[data-rest]").dataset);
+find("[data-submits]")?.addEventListener("click", () => notify("[data-after-submitting]", true));
 find("[data-import]")?.addEventListener("submit", importFile);

@@ -37,6 +37,7 @@ GENERAL = [
         memory:answers memory:list memory:new memory:set_open memory:study memory:trials
         training:publish training:retrain training:runs training:signatures
         api:evaluation api:evaluation_table api:evaluations api:export_labels api:import_labels
+        api:label_imports api:left_out_payment api:undo_import crowd:leave_out crowd:undo_import
         api:payment_file api:payouts api:publish_run api:runs api:scales api:studies api:study
         api:study_progress api:study_state api:worker_standing api:workers""",
     ),

@@ -192,7 +192,7 @@ sends("PUT api:noise", answer={"nose_width": 0.7}, memory={}, basis="A pilot")
 
 sends("PATCH api:study", title="Renamed")
 sends("crowd:move_study", "api:study_state", state="paused")
-sends("crowd:preview", "crowd:withdraw")
+sends("crowd:preview", "crowd:withdraw", "crowd:undo_import", "api:undo_import")
 sends("crowd:standing", "api:worker_standing", standing="excluded")
 sends("crowd:work", stop="")
 sends("crowd:answers", pair=lambda world: world.values["pair_id"], outcome=1)
@@ -208,6 +208,12 @@ def _study_design(world):
 def _with_pay_due(world):
     Visitor(world.study, address="10.0.1.1").start().answer(count=3)
     return Call()
+
+
+@prepares("crowd:leave_out", "api:left_out_payment")
+def _with_a_prolific_id(world):
+    world.study.workers.filter(pk=world.values["worker_id"]).update(platform_id="a" * 24)
+    return Call({"platform_id": "a" * 24})
 
 
 @prepares("crowd:import", "api:import_labels")

@@ -120,6 +120,7 @@ class World:
         Visitor(self.study, address=f"10.0.0.{member.pk % 250}").start().answer(count=3)
         pay.make_payout(self.study)
         open_study(self.gallery)
+        self.gallery.label_imports.create(added=0, created_by=member)
         if self.case:
             authorised_case(other, self.owner)
             cases.authorise(self.case, gallery=other, granted_by="A judge", basis="Order 18", by=member)
@@ -256,6 +257,7 @@ class World:
             "worker_id": self.worker.worker.pk,
             "pair_id": self.worker.state["pairs"][0]["id"],
             "side": "a",
+            "import_id": self.gallery.label_imports.create(added=0, created_by=self.owner).pk,
             "payout_id": pay.make_payout(study).pk,
         }
 

@@ -1,6 +1,7 @@
 from decimal import Decimal
 
 import pytest
+from playwright.sync_api import expect
 
 from labelling.crowd.models import Comparison
 from tests.browser import PHONE, assert_accessible
@@ -66,3 +67,25 @@ def test_a_worker_on_a_phone_loses_no_answer_and_the_researcher_sees_them(
     desk.goto(study.get_absolute_url())
     assert desk.get_by_text("Faces along a scale").is_visible()
     assert_accessible(desk)
+
+
+def test_a_worker_hears_of_missing_faces_and_finishes_on_prolific_before_doing_more(rated_gallery, open_page):
+    pay = {"batch_pay": Decimal(1), "budget": Decimal(6), "completion_code": "C0DE"}
+    study = open_study(rated_gallery, batch_size=2, **pay)
+    page = open_page(viewport={"width": 667, "height": 331})
+    page.route("**/crowd/work/**/*.jpg", lambda route: route.abort())
+    page.context.route("https://app.prolific.com/**", lambda route: route.fulfill(body="Submitted"))
+    page.goto(f"/crowd/join/{study.key}/?PROLIFIC_PID={'a' * 24}")
+    pass_tutorial(page)
+    page.get_by_text("The faces have not loaded").wait_for()
+    page.unroute("**/crowd/work/**/*.jpg")
+    for _ in range(2):
+        for part in (page.locator(READY), page.locator("[data-face] img").last):
+            expect(part).to_be_in_viewport(ratio=1, timeout=30_000)
+        page.locator(READY).click()
+
+    page.get_by_role("heading", name="Thank you").wait_for()
+    expect(page.get_by_role("button", name="Do more")).to_be_hidden()
+    page.get_by_role("link", name="Finish on Prolific").click()
+    expect(page.get_by_role("button", name="Do more")).to_be_visible()
+    assert_accessible(page)

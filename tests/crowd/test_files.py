@@ -1,6 +1,8 @@
 import io
 import json
+from base64 import urlsafe_b64encode
 from contextlib import suppress
+from itertools import permutations
 
 import evalica
 import openpyxl
@@ -48,6 +50,11 @@ def workbook():
     return buffer.getvalue()
 
 
+def label_studio_csv():
+    tasks = pd.DataFrame(json.loads(label_studio(flat=True)))
+    return tasks.assign(nose_width=tasks.nose_width.map(json.dumps), annotation_id=7).to_csv(index=False)
+
+
 def label_studio(*, flat=False):
     tasks = []
     for _key, left, right, outcome in LABELS:
@@ -77,6 +84,7 @@ FORMS = {
     "xlsx": workbook(),
     "label-studio": label_studio(),
     "label-studio-utf-16": label_studio().encode("utf-16"),
+    "label-studio-csv": label_studio_csv(),
     "label-studio-min": label_studio(flat=True),
 }
 
@@ -153,6 +161,75 @@ def test_a_different_file_keeps_rows_that_happen_to_match(gallery):
     assert [load(gallery, HEADER + rows(key)).added for key in ("age", "eye_size")] == [6, 6]
     unnamed = "left,right,winner\ns0,s1,left\ns0,s2,left\ns0,s3,"
     assert [load(gallery, unnamed + last, attribute="age").added for last in ("left", "right")] == [3, 3]
+
+
+def test_one_more_row_in_a_file_without_workers_adds_one_label(gallery):
+    rows = ["left,right,winner", *(f"s{one},s{other},left" for one, other in permutations(range(11), 2))]
+    assert [load(gallery, "\n".join(rows[:end]), attribute="age").added for end in (101, 102, 51)] == [
+        100,
+        1,
+        0,
+    ]
+    assert gallery.workers.count() == 1
+
+
+def test_an_export_adds_nothing_after_a_merge_or_a_spreadsheet(gallery, subjects):
+    original = CLEAN.replace("ann", "001").replace("bo", "002")
+    load(gallery, original)
+    Subject.objects.filter(name="s1").update(merged_into=subjects[5])
+    text = exported(gallery)
+    assert "s5" in text
+    resaved = pd.read_csv(io.StringIO(text))
+    for again in (text, original, resaved.to_csv(), resaved.astype({"worker": float}).to_csv()):
+        assert load(gallery, again).already_stored == 3
+    assert sorted(gallery.workers.values_list("name", flat=True)) == ["001", "002"]
+
+
+def test_workers_whose_names_differ_by_zeros_stay_apart_in_one_file(gallery):
+    load(gallery, CLEAN.replace("ann", "001"))
+    assert load(gallery, CLEAN.replace("ann", "001") + "1,nose_width,s0,s1,s0\n").added == 1
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "/data/upload/3/9f1c2ab4-Zoë_OHara_2.jpg",
+        "https://studio.example/prefix/data/upload/3/9f1c2ab4-Zo%C3%AB_OHara_2.jpg",
+        "upload/3/9f1c2ab4-Zoë_OHara_2.jpg",
+        "/storage-data/uploaded/?filepath=upload/3/9f1c2ab4-Zoë_OHara_2.jpg",
+        "/data/local-files/?d=faces/Zo%C3%AB%20O%27Hara%20%282%29.jpg",
+        "s3://bucket/Zoë O'Hara (2).jpg",
+        "/tasks/1/resolve/?fileuri=" + urlsafe_b64encode("s3://bucket/Zoë O'Hara (2).jpg".encode()).decode(),
+    ],
+)
+def test_each_of_label_studios_paths_names_the_subject(gallery, address):
+    gallery.subjects.create(name="Zoë O'Hara (2)", role="reference")
+    load(gallery, f"left,right,winner\n{address},s0,left\n", attribute="age")
+    assert stored(gallery) == [("age", "Zoë O'Hara (2)", "s0", 1)]
+
+
+def test_an_upload_that_fits_two_subjects_is_refused(gallery):
+    for name in ("face 0", "face_0"):
+        gallery.subjects.create(name=name, role="reference")
+    with pytest.raises(RefusedInputError, match="could be any of face 0, face_0"):
+        load(gallery, "left,right,winner\n/data/upload/3/9f1c2ab4-face_0.jpg,s0,left\n", attribute="age")
+
+
+def test_an_import_is_listed_and_can_be_undone_and_made_again(gallery, researcher, client_of):
+    client, url = client_of(researcher), f"/galleries/{gallery.pk}/labels/"
+    later = HEADER + "ann,age,s4,s5,s4\ncy,age,s4,s6,s4\n"
+    load(gallery, CLEAN)
+    client.post(f"{url}import/", {"file": SimpleUploadedFile("wrong.csv", later.encode())})
+    assert "wrong.csv" in text_of(client.get(f"{url}import/"))
+    wrong, _first = client.get(f"/api{url}imports/").json()["results"]
+    assert (wrong["name"], wrong["added"], wrong["undone_at"]) == ("wrong.csv", 2, None)
+
+    client.post(f"{url}imports/{wrong['id']}/undo/")
+    assert stored(gallery) == LABELS
+    assert not gallery.workers.filter(name="cy")
+    assert load(gallery, later).added == 2
+    assert client.post(f"/api{url}imports/{wrong['id']}/undo/").json()["undone_at"]
+    assert len(stored(gallery)) == 5
 
 
 def test_an_export_loads_elsewhere_and_imports_again_unchanged(gallery):

@@ -1,6 +1,7 @@
 from decimal import Decimal
 
 import pytest
+from django.test import Client
 
 from labelling.crowd import pay, studies
 from labelling.crowd.exporting import EXPORTS
@@ -10,6 +11,7 @@ from tests.crowd.support import Visitor, open_study, rate, text_of
 pytestmark = pytest.mark.usefixtures("subjects", "no_speed_limit")
 COMPLETION = "https://app.prolific.com/submissions/complete?cc=C0DE"
 ANN, BO, CY = (letter * 24 for letter in "abc")
+PILOT, COPY = "5" * 24, "6" * 24
 
 
 @pytest.fixture
@@ -17,8 +19,8 @@ def study(gallery, subjects):
     return open_study(gallery, completion_code="C0DE", batch_pay=Decimal("1.50"), budget=Decimal("30"))
 
 
-def participant(study, pid, session="1" * 24):
-    return Visitor(study, PROLIFIC_PID=pid, STUDY_ID="5" * 24, SESSION_ID=session)
+def participant(study, pid, session="1" * 24, there=PILOT):
+    return Visitor(study, PROLIFIC_PID=pid, STUDY_ID=there, SESSION_ID=session)
 
 
 def paid_out(study):
@@ -98,3 +100,42 @@ def test_only_the_payment_file_holds_a_platform_id(study, gallery, researcher, c
         response = client.get(url)
         assert response.status_code == 200
         assert ANN not in text_of(response)
+
+
+def test_a_pilot_and_its_copy_have_their_own_work_codes_and_files(study):
+    in_pilot = participant(study, ANN).start().answer().next_batch().answer(2)
+    studies.change_study(study, completion_code="NEXT")
+    in_copy = participant(study, ANN, "2" * 24, COPY).start()
+    assert "NEXT" not in in_pilot.answer().page() + in_copy.page()
+    assert "cc=NEXT" in in_copy.answer().page()
+    in_copy.next_batch().answer(1)
+    payouts = [pay.make_payout(study) for _ in range(2)]
+    assert [payout.platform_study for payout in payouts] == [PILOT, COPY]
+    assert [text_of(pay.payment_file(each)) for each in payouts] == [f"{ANN},1.50\n", f"{ANN},0.15\n"]
+
+
+def test_a_file_lists_no_test_id_and_can_lose_one_that_prolific_refuses(study, researcher, client_of):
+    for pid in (ANN, BO, "test"):
+        participant(study, pid).start().answer().next_batch().answer(1)
+    payout, client = pay.make_payout(study), client_of(researcher)
+    url = f"/studies/{study.pk}/payouts/{payout.pk}/left-out/"
+    assert client.post(url, {"platform_id": CY}).status_code == 400
+    client.post(url, {"platform_id": BO})
+    assert text_of(pay.payment_file(payout)) == f"{ANN},0.15\n"
+    assert not pay.amounts_due(study)
+    client.post(f"/api{url}", {"platform_id": BO, "left_out": False})
+    assert text_of(pay.payment_file(payout)) == f"{ANN},0.15\n{BO},0.15\n"
+
+
+def test_prolific_takes_no_euros(gallery):
+    with pytest.raises(RefusedInputError, match="GBP or USD"):
+        open_study(gallery, completion_code="C0DE", currency="EUR", batch_pay=Decimal(1), budget=Decimal(9))
+
+
+def test_the_address_that_a_participant_keeps_withdraws_from_any_browser(study):
+    visitor, stranger = participant(study, ANN).start().answer(), participant(study, ANN, "2" * 24)
+    assert "proof=" not in text_of(stranger.landing())
+    kept = visitor.client.get(visitor.url).context["withdrawal"]
+    assert Client().post(kept[:-1]).status_code == 400
+    Client().post(kept)
+    assert visitor.worker.withdrawn_at

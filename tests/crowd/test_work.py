@@ -24,8 +24,30 @@ def test_nothing_is_stored_before_consent_and_the_link_resumes_after_it(gallery)
     visitor.consent()
     assert "Practice" in visitor.page()
     visitor.next_batch().answer(3)
-    assert visitor.landing().context["task"]["state"] == visitor.state
+    assert "Was that you?" in text_of(visitor.landing())
+    assert visitor.client.post(visitor.link, follow=True).context["task"]["state"] == visitor.state
     assert visitor.state["done"] == 3
+
+
+def test_the_next_person_at_a_computer_gets_neither_the_last_ones_page_nor_their_code(gallery):
+    visitor = Visitor(open_study(gallery, batches_per_worker=1)).start().answer(3)
+    first, offered = visitor.worker, text_of(visitor.landing())
+    assert first.name not in offered
+    assert first.key not in offered
+    assert "I agree" in text_of(visitor.client.post(visitor.link, {"leave": "1"}, follow=True))
+    assert visitor.start().answer().worker != first
+    assert "All done" in visitor.page()
+    assert "I agree" in text_of(visitor.landing())
+
+
+def test_someone_who_can_never_tell_is_flagged_and_gets_no_more_work(gallery, no_speed_limit):
+    GoldPair.objects.create(attribute="nose_width", number=0, less=b"less", more=b"more")
+    study = open_study(gallery, batch_size=50)
+    idle = Visitor(study).start().answer(judge=lambda pair: 0)
+    honest = Visitor(study).start().answer(judge=lambda pair: pair.expected if pair.gold_id else 0)
+    rate(gallery)
+    assert [(each.worker.flag, each.worker.weight) for each in (idle, honest)] == [("unsure", 0), ("", 1)]
+    assert [each.next_batch().state["stage"] for each in (idle, honest)] == ["finished", "working"]
 
 
 def test_an_answer_is_stored_once_on_the_sides_that_the_server_dealt(gallery):

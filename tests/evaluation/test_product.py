@@ -23,6 +23,7 @@ from semface_core.evaluation.protocol import Protocol
 from semface_core.ratings import simulate
 from tests import needs, support
 from tests.browser import assert_accessible
+from tests.crowd.support import add_subjects
 
 KEYS = ("face_width", "lip_thickness", "nose_width", "facial_hair", "skin_tone")
 GROUPS = (
@@ -123,6 +124,18 @@ def test_what_cannot_be_evaluated_is_refused_with_the_cause(gallery, arguments, 
     Gallery.objects.create(name="custody", purpose=Gallery.Purpose.CASEWORK)
     with pytest.raises(CommandError, match=cause):
         call_command("evaluate", *arguments)
+    assert not Evaluation.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("faces", "keys", "cause"), [(5, KEYS, "has them on 5"), (20, KEYS[:2], "3 attributes")]
+)
+def test_too_few_faces_or_attributes_are_refused_at_once(gallery, faces, keys, cause):
+    rng = np.random.default_rng(0)
+    labels = {key: simulate.comparisons(rng.standard_normal(faces), 250, rng, noise=0.4) for key in keys}
+    store_simulated(gallery, [subject.pk for subject in add_subjects(gallery, faces)], labels)
+    with pytest.raises(RefusedInputError, match=cause):
+        start_evaluation(gallery, Protocol())
     assert not Evaluation.objects.exists()
 
 

@@ -62,3 +62,14 @@ def test_gold_pairs_and_repeats_judge_workers_whom_nobody_overlaps():
 
 def test_nobody_at_all_is_no_error():
     assert len(reliability.assess({}, 0, Checks.none(0)).weight) == 0
+
+
+def test_gold_pairs_settle_it_when_most_workers_answer_backwards():
+    backwards = np.arange(10) < 7
+    labels = {
+        key: replace(each, outcome=np.where(backwards[each.worker], -each.outcome, each.outcome))
+        for key, each in study(10, 0)[1].items()
+    }
+    checks = replace(Checks.none(10), gold=np.full(10, 6), gold_right=np.where(backwards, 1, 5))
+    found = reliability.assess(labels, FACES, checks)
+    assert [HABITS[habit] for habit in found.habit] == ["backwards"] * 7 + ["careful"] * 3

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from django.contrib import messages
 from django.db.models import Count, Q, QuerySet, Sum
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
@@ -16,7 +17,7 @@ from foundation.ui.forms import posted, refusals_shown_on
 from foundation.ui.paging import back, page_of
 from foundation.ui.wording import WORDING
 from labelling.crowd import exporting, figures, importing, studies
-from labelling.crowd.access import get_worker
+from labelling.crowd.access import get_import, get_worker
 from labelling.crowd.forms import ExportForm, ImportForm
 from labelling.crowd.jobs import rating_key
 from labelling.crowd.models import Worker
@@ -73,13 +74,22 @@ def import_labels(request: HttpRequest, gallery_id: int) -> HttpResponse:
             context["report"] = report = importing.import_comparisons(
                 gallery,
                 form.cleaned_data["file"].read(MAX_TABLE_BYTES + 1),
+                name=form.cleaned_data["file"].name,
                 attribute=form.cleaned_data["attribute"],
                 dry_run="dry_run" in request.POST,
                 by=staff(request),
             )
             counts = [(WORDING[key].name, count) for key, count in report.by_attribute.items()]
             context["chart"] = counts and bar_chart(_("New comparisons"), counts, value_format="{:,.0f}")
+    context["page"] = page_of(request, gallery.label_imports.select_related("created_by").order_by("-pk"))
     return render(request, "crowd/import.html", context)
+
+
+@require_POST
+def undo_import(request: HttpRequest, gallery_id: int, import_id: int) -> HttpResponse:
+    importing.undo_import(get_import(request, gallery_id, import_id), by=staff(request))
+    messages.success(request, _("The import is undone. The faces are being rated without its labels."))
+    return redirect("crowd:import", gallery_id)
 
 
 def export_labels(request: HttpRequest, gallery_id: int) -> StreamingHttpResponse:

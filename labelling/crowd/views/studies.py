@@ -3,14 +3,14 @@ from typing import Any
 from django.contrib import messages
 from django.db.models import Count, Q, Sum
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from foundation.ui.forms import posted, refusals_shown_on
 from foundation.ui.paging import page_of
 from labelling.crowd import figures, joining, pay, studies
-from labelling.crowd.access import get_study, visible_studies
+from labelling.crowd.access import get_payout, get_study, visible_studies
 from labelling.crowd.dealing import BLOCK
 from labelling.crowd.forms import StudyForm
 from labelling.crowd.models import Worker
@@ -48,7 +48,7 @@ def edit_study(request: HttpRequest, study_id: int) -> HttpResponse:
 
 def study_detail(request: HttpRequest, study_id: int) -> HttpResponse:
     study = get_study(request, study_id)
-    due = pay.amounts_due(study)
+    due, listed = pay.amounts_due(study), Q(payments__is_left_out=False)
     context: dict[str, Any] = quality_context(
         request, study.gallery, study.workers.real(), study.attributes
     ) | {
@@ -58,9 +58,11 @@ def study_detail(request: HttpRequest, study_id: int) -> HttpResponse:
         "pace_charts": figures.pace_charts(study),
         "due": sum(amount for _worker, amount in due),
         "workers_due": len(due),
-        "payouts": study.payouts.annotate(count=Count("payments"), total=Sum("payments__amount")).order_by(
-            "-pk"
-        ),
+        "payouts": study.payouts.annotate(
+            count=Count("payments", filter=listed),
+            total=Sum("payments__amount", filter=listed, default=0),
+            left_out=Count("payments", filter=~listed),
+        ).order_by("-pk"),
     }
     if curve := context["curve"]:
         curve["cost"] = study.pay_for(round(curve["labels"] * BLOCK / (BLOCK - 1)))
@@ -88,7 +90,14 @@ def make_payout(request: HttpRequest, study_id: int) -> HttpResponse:
     return redirect(study)
 
 
+@require_POST
+def leave_out(request: HttpRequest, study_id: int, payout_id: int) -> HttpResponse:
+    payout = get_payout(request, study_id, payout_id)
+    left_out = "put_back" not in request.POST
+    pay.set_left_out(payout, request.POST.get("platform_id", ""), left_out=left_out, by=staff(request))
+    messages.success(request, _("Payment file %s has changed. Download it again.") % payout.pk)
+    return redirect(payout.study)
+
+
 def payment_file(request: HttpRequest, study_id: int, payout_id: int) -> HttpResponse:
-    return pay.payment_file(
-        get_object_or_404(get_study(request, study_id).payouts, pk=payout_id), by=staff(request)
-    )
+    return pay.payment_file(get_payout(request, study_id, payout_id), by=staff(request))

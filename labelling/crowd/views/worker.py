@@ -11,6 +11,7 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse, JsonRe
 from django.shortcuts import get_object_or_404, redirect, render
 from django.templatetags.static import static
 from django.urls import reverse
+from django.utils.crypto import constant_time_compare
 from django.utils.translation import gettext as _
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
@@ -25,6 +26,7 @@ from semface_core.errors import RefusedInputError
 
 PRACTICE_QUESTIONS = 4
 COOKIE_SECONDS = 90 * 24 * 3600
+COOKIE_PATH = "/crowd/"
 
 
 def _cookie(study_id: int | None) -> str:
@@ -35,18 +37,31 @@ def _get_worker(key: str) -> Worker:
     return get_object_or_404(Worker.objects.select_related("study"), key=key, study__isnull=False)
 
 
+def _is_own_browser(request: HttpRequest, worker: Worker) -> bool:
+    return request.COOKIES.get(_cookie(worker.study_id)) == worker.key
+
+
+def _forget_browser(response: HttpResponse, study: Study) -> HttpResponse:
+    response.delete_cookie(_cookie(study.pk), path=COOKIE_PATH)
+    return response
+
+
 @login_not_required
 def join(request: HttpRequest, key: str) -> HttpResponse:
     """The study's link: consent for a newcomer, and the way back for everyone else."""
     study = get_object_or_404(Study, key=key)
     address = request.META.get("REMOTE_ADDR", "")
-    remembered = request.COOKIES.get(_cookie(study.pk), "")
-    known = study.workers.real().filter(key=remembered)
-    visitor = joining.Visitor(address)
-    if study.on_prolific and ("PROLIFIC_PID" in request.GET or not known):
+    if "leave" in request.POST:
+        return _forget_browser(redirect("crowd:join", key), study)
+    if study.on_prolific:
         visitor = joining.Visitor.from_prolific(address, request.GET)
-        known = study.workers.filter(platform_id=visitor.platform_id)
-    worker = known.first()
+        worker = visitor.place_in(study)
+    else:
+        visitor = joining.Visitor(address)
+        worker = study.workers.real().filter(key=request.COOKIES.get(_cookie(study.pk), "")).first()
+        if worker and request.method == "GET":
+            # A cookie knows the browser, not the person.
+            return render(request, "crowd/returning.html", {"study": study, "last": worker})
     if worker is None and request.POST.get("consent"):
         worker = joining.join(study, visitor)
     if worker is None:
@@ -54,7 +69,7 @@ def join(request: HttpRequest, key: str) -> HttpResponse:
     response = redirect("crowd:work", worker.key)
     if visitor.platform_session == worker.platform_session:
         options: dict[str, Any] = {"httponly": True, "samesite": "Lax", "secure": request.is_secure()}
-        response.set_cookie(_cookie(study.pk), worker.key, COOKIE_SECONDS, path="/crowd/", **options)
+        response.set_cookie(_cookie(study.pk), worker.key, COOKIE_SECONDS, path=COOKIE_PATH, **options)
     return response
 
 
@@ -66,7 +81,7 @@ def work_page(request: HttpRequest, key: str) -> HttpResponse:
         return redirect("crowd:work", key)
     position = work.resume(key)
     worker, study = position.worker, position.study
-    context = {
+    context: dict[str, Any] = {
         "study": study,
         "worker": worker,
         "stage": position.stage,
@@ -78,7 +93,14 @@ def work_page(request: HttpRequest, key: str) -> HttpResponse:
     if position.stage == work.Stage.TUTORIAL:
         task = {"practice": _practice(study.attributes), "wording": _wording(study.attributes)}
         return render(request, "crowd/tutorial.html", context | {"task": task})
-    return render(request, "crowd/rest.html", context)
+    withdrawal = request.build_absolute_uri(reverse("crowd:withdraw", args=[key]))
+    if not study.on_prolific:
+        context["withdrawal"] = withdrawal
+    elif _is_own_browser(request, worker):
+        context["withdrawal"] = f"{withdrawal}?proof={joining.withdrawal_proof(worker)}"
+    response = render(request, "crowd/rest.html", context)
+    is_over = position.stage in (work.Stage.FINISHED, work.Stage.WITHDRAWN)
+    return _forget_browser(response, study) if is_over and not study.on_prolific else response
 
 
 # No cookie gives this view any authority, so there is nothing for another site to forge.
@@ -123,9 +145,11 @@ def face(request: HttpRequest, key: str, pair_id: int, side: str) -> FileRespons
 @login_not_required
 def withdraw(request: HttpRequest, key: str) -> HttpResponse:
     worker = _get_worker(key)
-    if worker.platform_id and request.COOKIES.get(_cookie(worker.study_id)) != key:
-        # A Prolific ID is enough to resume, but other researchers know it, so it must not delete anything.
-        raise RefusedInputError(_("To withdraw, open the study from your own submission on Prolific."))
+    has_proof = constant_time_compare(request.GET.get("proof", ""), joining.withdrawal_proof(worker))
+    if worker.platform_id and not (has_proof or _is_own_browser(request, worker)):
+        raise RefusedInputError(
+            _("To withdraw, use the address that you kept, or open your submission on Prolific.")
+        )
     if request.method == "POST":
         joining.withdraw(worker)
         return redirect("crowd:work", key)

@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from pathlib import Path
 from typing import Any
 
 from foundation.commands import SemFaceCommand
@@ -8,7 +9,7 @@ from records.gallery.galleries import find_gallery
 
 
 class Command(SemFaceCommand):
-    help = "Imports comparisons from CSV, xlsx or Label Studio JSON: all rows or none, and never twice."
+    help = "Imports comparisons from CSV, xlsx or Label Studio: all rows or none, and never twice."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("gallery")
@@ -20,6 +21,7 @@ class Command(SemFaceCommand):
         report = import_comparisons(
             find_gallery(options["gallery"]),
             read_file(options["file"]),
+            name=Path(options["file"]).name,
             attribute=options["attribute"],
             dry_run=options["dry_run"],
             progress=self.progress,
