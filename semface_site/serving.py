@@ -24,6 +24,8 @@ HOST = "127.0.0.1"
 DEFAULT_PORT = 8000
 STOP_SECONDS = 3
 WATCH_SECONDS = 1
+STEADY_SECONDS = 10
+LONGEST_WAIT = 60
 
 # Each does one job at a time. With two for bulk work, a long evaluation does not hold up an enrolment.
 WORKERS = {**{queue: queue for queue in Queue.values}, "bulk2": Queue.BULK.value}
@@ -44,13 +46,24 @@ class Child:
             # If `serve` itself is killed, no server is left behind holding the port.
             preexec_fn=partial(set_pdeathsig, signal.SIGTERM) if sys.platform == "linux" else None,
         )
-        self.process = self._start()
+        self._wait = 0.0
+        self._restart_at: float | None = None
+        self.process, self._started_at = self._start(), time.monotonic()
 
     def restart_if_stopped(self) -> None:
-        if self.process.poll() is not None:
-            logger.warning("The %s stopped, and is being started again", self.name)
+        """One that keeps failing as it starts waits twice as long each time."""
+        now, status = time.monotonic(), self.process.poll()
+        if status is None:
+            return
+        if self._restart_at is None:
             self.kill()
-            self.process = self._start()
+            failed_soon = now - self._started_at < STEADY_SECONDS
+            self._wait = min(max(2 * self._wait, WATCH_SECONDS), LONGEST_WAIT) if failed_soon else 0
+            self._restart_at = now + self._wait
+            if status or failed_soon:
+                logger.warning("The %s stopped, and is being started again in %d s", self.name, self._wait)
+        if now >= self._restart_at:
+            self.process, self._started_at, self._restart_at = self._start(), now, None
 
     def kill(self) -> None:
         with suppress(ProcessLookupError, PermissionError):

@@ -69,6 +69,7 @@ INSTALLED_APPS = [
     "django_otp.plugins.otp_totp",
     "rest_framework",
     "drf_spectacular",
+    "drf_spectacular_sidecar",
 ]
 
 MIDDLEWARE = [
@@ -199,6 +200,7 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 
 JOB_LEASE_SECONDS = environment.number("JOB_LEASE_SECONDS", 30)
+WORKER_REST_SECONDS = environment.number("WORKER_REST_SECONDS", 60)
 RETRAIN_DEBOUNCE_SECONDS = environment.number("RETRAIN_DEBOUNCE_SECONDS", 120)
 BYSTANDER_DAYS = environment.number("BYSTANDER_DAYS", 30)
 
@@ -262,6 +264,15 @@ SPECTACULAR_SETTINGS = {
         "AttributeKeyEnum": "semface_core.attributes.KEYS",
         "FileOutcomeEnum": "records.gallery.models.FileReport.Outcome",
         "SearchOutcomeEnum": "retrieval.searches.models.Search.Outcome",
+    },
+    "SWAGGER_UI_DIST": "SIDECAR",
+    # The page acts as the signed-in user on real data, so it tries only requests that change nothing.
+    "SWAGGER_UI_SETTINGS": {
+        "deepLinking": False,
+        "filter": True,
+        "docExpansion": "none",
+        "supportedSubmitMethods": ["get"],
+        "syntaxHighlight": False,
     },
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],

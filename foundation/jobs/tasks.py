@@ -10,6 +10,7 @@ from celery.signals import worker_ready
 from django.db import connection
 
 from foundation.jobs import sweep
+from foundation.jobs.resting import Rest
 
 logger = logging.getLogger(__name__)
 
@@ -20,11 +21,13 @@ SWEEPS_PER_SCHEDULE_CHECK = 15
 @worker_ready.connect
 def _start_sweeping(sender: Any, **_signal: Any) -> None:
     queues = sorted(queue.name for queue in sender.task_consumer.queues)
-    threading.Thread(target=_sweep_forever, args=(sender.hostname, queues), daemon=True).start()
+    threading.Thread(target=_sweep_forever, args=(sender.hostname, queues, Rest()), daemon=True).start()
 
 
-def _sweep_forever(worker_name: str, queues: list[str]) -> None:
+def _sweep_forever(worker_name: str, queues: list[str], rest: Rest) -> None:
     for turn in itertools.count():
+        if rest.end_if_idle_and_large():
+            return
         try:
             if turn % SWEEPS_PER_SCHEDULE_CHECK == 0:
                 sweep.report_alive(worker_name, queues)

@@ -1,11 +1,12 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.views.decorators.http import require_safe
+from drf_spectacular.views import SpectacularSwaggerSplitView
 
 from records.accounts.access import staff
 from records.accounts.models import Role
 from records.cases import confirmations
 from semface_site.dashboard import desks, overview
-from semface_site.dashboard.api_reference import reference
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -29,5 +30,10 @@ def home(request: HttpRequest) -> HttpResponse:
     return render(request, "dashboard/home.html", context)
 
 
+_VIEWER = SpectacularSwaggerSplitView.as_view(url_name="api:schema", template_name="dashboard/api.html")
+
+
+@require_safe
 def api_reference(request: HttpRequest) -> HttpResponse:
-    return render(request, "dashboard/api.html", reference())
+    """A plain view, so that a visitor is sent to sign in as on any other page."""
+    return _VIEWER(request)

@@ -10,6 +10,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -17,6 +18,7 @@ import requests
 from prometheus_client.parser import text_string_to_metric_families
 
 from semface_core.attributes import KEYS
+from semface_site import serving
 from tests import needs, services, support
 from tests.installation import Api, Installation, children_of, wait_until_healthy
 from tests.services import wait_for
@@ -91,7 +93,7 @@ def answers_file(folder):
 def embedded(tmp_path_factory):
     """The main job done under `serve`, and a backup made while it runs."""
     folder = tmp_path_factory.mktemp("embedded")
-    with Installation(folder, SEMFACE_RETRAIN_DEBOUNCE_SECONDS="1") as site:
+    with Installation(folder, SEMFACE_RETRAIN_DEBOUNCE_SECONDS="1", SEMFACE_WORKER_REST_SECONDS="10") as site:
         address = site.serve()
         token = site.run("create_token", "admin").strip()
         api = Api(address, token)
@@ -114,6 +116,18 @@ def test_the_embedded_worker_enrols_and_retrains(embedded):
     assert len(embedded.ranking.splitlines()) == 1 + len(PEOPLE)
     assert metric(embedded.api, "semface_jobs", state="failed") == 0
     assert all(embedded.api.get("/health/all/").json().values())
+
+
+def test_idle_workers_give_back_their_models_and_are_replaced(embedded):
+    def children():
+        return children_of(embedded.site.processes["serve"].pid)
+
+    def holds_models(pid):
+        return "libtorch" in Path(f"/proc/{pid}/maps").read_text()
+
+    wait_for(lambda: not any(map(holds_models, children())), ignoring=OSError)
+    wait_for(lambda: len(children()) == 1 + len(serving.WORKERS))
+    assert "stopped" not in embedded.site.log("serve")
 
 
 def test_a_backup_can_be_checked_without_semface(embedded):
