@@ -103,7 +103,7 @@ def _rate(lookup: Lookup, people: Sequence[SubjectFeatures]) -> Signatures:
     pooled, best = (
         snapshots.rate(lookup.snapshot.run, each, lookup.method) for each in (people, [p[:1] for p in people])
     )
-    return Signatures(pooled.mean, np.maximum(pooled.sd, best.sd))
+    return Signatures(pooled.mean, np.maximum(pooled.sd, best.sd), pooled.look)
 
 
 def _by_signature(lookup: Lookup, faces: Sequence[Face]) -> None:
@@ -149,7 +149,12 @@ def _by_description(lookup: Lookup, progress: Progress) -> None:
             rated.append(_rate(lookup, [pooling.attribute_features(lookup.video, faces)]))
     if not people:
         raise SemFaceError(_("Nobody in this video is seen well enough to be ranked."))
-    signatures = Signatures(np.concatenate([s.mean for s in rated]), np.concatenate([s.sd for s in rated]))
+    looks = [each.look for each in rated if each.look is not None]
+    signatures = Signatures(
+        np.vstack([s.mean for s in rated]),
+        np.vstack([s.sd for s in rated]),
+        np.vstack(looks) if looks else None,
+    )
     try:
         ranking = ranker.rank_faces(probe, signatures)
         ranked = [

@@ -18,10 +18,10 @@ from benchmarks.publishing import publish
 from benchmarks.witnesses import installation
 from semface_core.attributes import GENERAL_KEYS, KEYS
 from semface_core.figures import Table
-from semface_core.search import interview, model, probe, simulate
+from semface_core.search import interview, probe, simulate
 from semface_core.search.probe import WIDTH, Noise
 from semface_core.search.testimony import Screen, Testimony
-from semface_core.types import Floats, Signatures
+from semface_core.types import LOOK_WIDTH, Floats, Signatures
 from semface_core.words.reading import read
 
 FACES, REFERENCES, WITNESSES, TOP = 1_000_000, 300, 12, 100
@@ -29,7 +29,7 @@ PEER, PEER_WIDTH = "FAISS `IndexFlatIP`, one vector of 768 each", 768
 STATEMENT = "Curly hair, big ears, a double chin and no earrings."
 
 
-def large_gallery(signatures: Signatures, look: Floats) -> Any:
+def large_gallery(signatures: Signatures) -> Any:
     """Subject ids are rows, counted from 1."""
     from django.db import connection, transaction
 
@@ -50,7 +50,7 @@ def large_gallery(signatures: Signatures, look: Floats) -> Any:
             f"INSERT INTO gallery_subject ({', '.join(columns)}) "
             f"SELECT {', '.join(columns.values())} FROM numbers, gallery_subject WHERE id = 1"
         )
-    publish_snapshot(gallery, np.arange(1, FACES + 1), signatures, look, REFERENCES)
+    publish_snapshot(gallery, np.arange(1, FACES + 1), signatures, REFERENCES)
     return gallery
 
 
@@ -101,10 +101,8 @@ def measure() -> None:
     rng, seconds = np.random.default_rng(6), defaultdict(list)
     sd = rng.choice([0.55, 0.65, 0.85], (FACES, 1), p=[0.45, 0.45, 0.1])
     truth, signatures = simulate.gallery(rng, FACES, sd, simulate.correlation(rng), np.arange(WIDTH))
-    width = len(model.shipped().likeness_by_look)
-    gallery = large_gallery(
-        signatures, rng.standard_normal((FACES, width), np.float32) / np.float32(width**0.5)
-    )
+    look = rng.standard_normal((FACES, LOOK_WIDTH), np.float32) / LOOK_WIDTH**0.5
+    gallery = large_gallery(replace(signatures, look=look))
     peer, vectors = faiss.IndexFlatIP(PEER_WIDTH), rng.standard_normal((FACES // 10, PEER_WIDTH), np.float32)
     peer.add(np.tile(vectors, (10, 1)))
 

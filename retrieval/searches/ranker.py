@@ -86,9 +86,9 @@ class Ranker:
         found = leads.outlook(scores) if has_outlook else None
         return Ranked(subject_ids[np.flatnonzero(listable)[order]], scores[order], len(scores), found)
 
-    def rank_faces(self, probe: StoredProbe, faces: Signatures, look: Floats | None = None) -> Ranking:
+    def rank_faces(self, probe: StoredProbe, faces: Signatures) -> Ranking:
         """Faces outside the gallery, such as the people in a clip, rated by the same run and method."""
-        index = SearchIndex(Faces.numbered(faces, look))
+        index = SearchIndex(Faces.numbered(faces))
         return index.ranking(self._score(probe, index))
 
     @cached_property
@@ -182,5 +182,5 @@ class Ranker:
 
 @personal_cache(maxsize=4)
 def _index(ratings: snapshots.Ratings) -> SearchIndex:
-    faces = Faces(ratings.subject_ids, ratings.signatures.mean, ratings.signatures.sd)
+    faces = Faces(ratings.subject_ids, ratings.signatures.mean, ratings.signatures.sd, ratings.looks)
     return SearchIndex(faces, np.flatnonzero(ratings.searchable))

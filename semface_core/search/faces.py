@@ -23,9 +23,9 @@ class Faces:
     """Centred look vectors. A face without one has zeros, which neither help nor harm it."""
 
     @classmethod
-    def numbered(cls, signatures: Signatures, look: Floats | None = None) -> "Faces":
+    def numbered(cls, signatures: Signatures) -> "Faces":
         """Each face's id is its row."""
-        return cls(np.arange(len(signatures)), signatures.mean, signatures.sd, look)
+        return cls(np.arange(len(signatures)), signatures.mean, signatures.sd, signatures.look)
 
     def __len__(self) -> int:
         return len(self.ids)

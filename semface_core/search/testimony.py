@@ -104,7 +104,8 @@ def descriptor(key: str, answer: Any) -> float | str:
     if key not in COLUMN:
         raise RefusedInputError(f'"{key}" is not an attribute. They are: {", ".join([*COLUMN, *CHOICES])}.')
     if type(answer) not in (int, float) or not 1 <= answer <= 7:
-        raise RefusedInputError(f'"{answer}" is not a rating of {key}. Use a number from 1 to 7.')
+        written = str(answer).removesuffix(".0")
+        raise RefusedInputError(f'"{written}" is not a rating of {key}. Use a number from 1 to 7.')
     return answer
 
 

@@ -9,6 +9,7 @@ from records.gallery.models import Gallery, Subject
 from retrieval.searches.searches import Origin
 from semface_core import arrays
 from semface_core.attributes import COLUMN, FACIAL_KEYS
+from semface_core.estimation.version import ESTIMATOR_VERSION, VERSION_WITHOUT_LOOKS
 from semface_core.search import simulate
 from semface_core.search.testimony import Testimony
 
@@ -28,25 +29,30 @@ def simulated_gallery(name, searchable=40, sd=0.3, **details):
     return gallery
 
 
-def publish(gallery, subject_ids, signatures):
-    """The first REFERENCES rows are references."""
+def publish(gallery, subject_ids, signatures, references=REFERENCES):
+    """The first rows are references. Without looks, it is a snapshot of the first release."""
     table = {
         "subject_ids": subject_ids,
-        "searchable": np.arange(len(subject_ids)) >= REFERENCES,
+        "searchable": np.arange(len(subject_ids)) >= references,
         "in_use": np.ones(len(subject_ids), bool),
         "bayes.mean": signatures.mean,
         "bayes.sd": signatures.sd,
         "paper.mean": 1500 + 100 * signatures.mean,
         "paper.sd": np.full_like(signatures.sd, np.nan),
     }
+    if signatures.look is not None:
+        table[snapshots.LOOK] = signatures.look.astype(np.float16)
+    version = VERSION_WITHOUT_LOOKS if signatures.look is None else ESTIMATOR_VERSION
     gallery.runs.update(is_published=False)
-    run = Run.objects.create(gallery=gallery, label_count=1, labelled_subject_count=0, is_published=True)
+    run = Run.objects.create(
+        gallery=gallery, label_count=1, labelled_subject_count=0, is_published=True, estimator_version=version
+    )
     return Snapshot.objects.create(
         run=run,
         gallery_revision=gallery.revision,
         is_whole=True,
         file=ContentFile(arrays.dump(table), "snapshot"),
-        searchable_count=len(subject_ids) - REFERENCES,
+        searchable_count=len(subject_ids) - references,
     )
 
 
