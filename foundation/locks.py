@@ -6,9 +6,15 @@ share, and an erasure takes it for itself.
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
 from django.db import connection, transaction
+
+from foundation.outages import met_an_erasure
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 KEY = int.from_bytes(b"semface")
 SHARE, TAKE = f"SELECT pg_advisory_xact_lock_shared({KEY})", f"SELECT pg_advisory_xact_lock({KEY})"
@@ -22,6 +28,25 @@ def alone() -> Iterator[None]:
             with connection.cursor() as cursor:
                 cursor.execute(TAKE)
         yield
+
+
+def despite_erasures(work: Callable[P, R]) -> Callable[P, R]:
+    """For work that reads at length outside a transaction, and writes only at its end.
+
+    If an erasure takes what it was using, it runs again inside one, where no erasure can.
+    """
+
+    @wraps(work)
+    def attempt(*args: P.args, **kwargs: P.kwargs) -> R:
+        try:
+            return work(*args, **kwargs)
+        except Exception as error:
+            if not met_an_erasure(error):
+                raise
+        with transaction.atomic():
+            return work(*args, **kwargs)
+
+    return attempt
 
 
 def share_in_every_transaction(connection: Any, **_signal: Any) -> None:

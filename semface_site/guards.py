@@ -23,7 +23,7 @@ from limits.errors import StorageError
 from limits.storage import MemoryStorage, RedisStorage
 from limits.strategies import FixedWindowRateLimiter, RateLimiter
 
-from foundation.outages import is_disk_full, is_outage
+from foundation.outages import is_disk_full, is_outage, met_an_erasure
 from records.accounts.tokens import bearer_of
 
 VISITORS_PER_ADDRESS = 5
@@ -135,6 +135,12 @@ def _keep_error(request: HttpRequest | None, **_signal: Any) -> None:
 class OutageMiddleware(MiddlewareMixin):
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         error = request.META.pop("semface.error", None)
+        if error and met_an_erasure(error):
+            cause = _(
+                "Something that this needed has gone, most likely erased a moment ago. Try again, and if "
+                "that fails too, tell an administrator."
+            )
+            return refusal(request, HTTPStatus.CONFLICT, cause)
         if error is None or not is_outage(error):
             return response
         if is_disk_full(error):

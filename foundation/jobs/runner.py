@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from foundation.jobs.models import Job
 from foundation.jobs.registry import KINDS, Progress, no_progress
-from foundation.outages import DISK_FULL_MESSAGE, is_disk_full, is_outage
+from foundation.outages import DISK_FULL_MESSAGE, is_disk_full, is_outage, met_an_erasure
 from semface_core.errors import SemFaceError
 
 logger = logging.getLogger(__name__)
@@ -65,6 +65,8 @@ def _run_claimed(claimed: Job, listener: Progress) -> None:
             _try_again(claimed, DISK_FULL_MESSAGE, delay=delay, may_give_up=False)
         elif is_outage(error):
             _try_again(claimed, cause, delay=delay)
+        elif met_an_erasure(error):
+            _try_again(claimed, cause)
         else:
             _end(mine, Job.State.FAILED, error=cause)
     else:

@@ -1,11 +1,16 @@
 """A deleted row stays readable in the database's files until its page and the log are written over."""
 
+import subprocess
+import sys
 import time
 from collections.abc import Collection
 from typing import Any
 
 from django.db import OperationalError, connection
 from django.utils.translation import gettext as _
+
+from oversight.protection import scrubbing
+from semface_core.errors import SemFaceError
 
 PATIENCE_SECONDS = 5
 LOCK_NOT_AVAILABLE = "55P03"
@@ -24,7 +29,7 @@ class DatabaseBusyError(Exception):
 
 
 def size(tables: Collection[str]) -> int:
-    """How many bytes `overwrite` would copy, while writers wait."""
+    """How many bytes `overwrite` would go through, while writers wait."""
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             query = "SELECT sum(pg_total_relation_size(quote_ident(name))) FROM unnest(%s::text[]) AS name"
@@ -40,21 +45,27 @@ def overwrite(tables: Collection[str]) -> str:
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             return f"{_rewrite_postgresql(cursor, tables)} {_drop_postgresql_log(cursor)}".strip()
-        _rewrite_sqlite(cursor)
+        _scrub_sqlite(cursor)
         return ""
 
 
-def _rewrite_sqlite(cursor: Any) -> None:
-    # secure_delete zeroes a deleted cell, but not the copies that splitting a page once left behind.
-    cursor.execute("VACUUM")
-    usual = _one(cursor, "PRAGMA busy_timeout")
-    # Writers queue behind a checkpoint that waits for a reader, so it must not wait long.
-    cursor.execute(f"PRAGMA busy_timeout={1000 * PATIENCE_SECONDS}")
-    try:
-        if _one(cursor, "PRAGMA wal_checkpoint(TRUNCATE)"):
-            raise DatabaseBusyError
-    finally:
-        cursor.execute(f"PRAGMA busy_timeout={usual}")
+def _scrub_sqlite(cursor: Any) -> None:
+    # Once most of the file is free, as after a large gallery's expiry, shrinking it costs little.
+    if 2 * _one(cursor, "PRAGMA freelist_count") > _one(cursor, "PRAGMA page_count"):
+        cursor.execute("VACUUM")
+    script = [
+        sys.executable,
+        "-I",
+        scrubbing.__file__,
+        connection.settings_dict["NAME"],
+        str(PATIENCE_SECONDS),
+    ]
+    ended = subprocess.run(script, capture_output=True, text=True)
+    if ended.returncode == scrubbing.BUSY:
+        raise DatabaseBusyError
+    if ended.returncode:
+        cause = ended.stderr.strip().rpartition("\n")[2]
+        raise SemFaceError(_("The traces could not be overwritten: %s") % cause)
 
 
 def _rewrite_postgresql(cursor: Any, tables: Collection[str]) -> str:

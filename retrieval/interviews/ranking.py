@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from foundation.locks import despite_erasures
 from labelling.training.models import Method
 from records.accounts.models import User
 from records.cases import cases
@@ -37,6 +38,7 @@ def companions(interview: Interview) -> QuerySet[Interview]:
     return Interview.objects.filter(pk__in=newest).select_related("witness").order_by("pk")
 
 
+@despite_erasures
 def rank(
     interviews: Sequence[Interview], *, by: User, method: str = Method.BAYES, reason: str = ""
 ) -> Search:

@@ -8,6 +8,7 @@ import numpy as np
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from foundation.locks import despite_erasures
 from labelling.training.models import Method
 from records.accounts import audit
 from records.accounts.models import User
@@ -80,6 +81,7 @@ def store_identity_search(origin: Origin, matches: Matches, *, nearest: bool = F
     )
 
 
+@despite_erasures
 def _search(origin: Origin, kind: Search.Kind, probe: StoredProbe, method: str) -> Search:
     require_authority(origin.gallery, origin.case, origin.by)
     ranker = Ranker.current(origin.gallery, method)

@@ -4,15 +4,19 @@ import zipfile
 import pytest
 from django.db.models import Value
 from django.db.models.functions import Concat
+from django.utils import timezone
 
 from aggregation.models import Face
+from oversight.protection.purging import purge
 from records.accounts.models import User
+from records.cases import cases
 from records.cases.models import Case
+from records.gallery.galleries import change_gallery
 from records.gallery.models import Gallery, Subject
 from retrieval.interviews.ranking import rank
 from retrieval.reviews import reviews
 from tests.browser import PHONE, assert_accessible
-from tests.casework.support import search_by_appearance, video_with_people
+from tests.casework.support import due_footage, search_by_appearance, video_with_people
 from tests.interviews.support import sealed_interview
 
 pytestmark = pytest.mark.browser
@@ -79,10 +83,30 @@ def test_from_a_new_case_to_disclosure_and_erasure(
     page.get_by_role("link", name=name).click()
     assert_accessible(page)
     page.on("dialog", lambda dialog: dialog.accept())
-    page.get_by_role("button", name="Erase").click()
-    page.get_by_role("heading", name="Receipt").wait_for()
+    page.get_by_role("button", name="Restrict now, erase later").click()
+    page.get_by_text("An open case relies on this record").wait_for()
+    cases.set_open(case, False, by=investigator)
+    purge()
     run_jobs()
+    page.reload()
     page.get_by_text("Traces overwritten").wait_for()
+
+    page = open_page(investigator)
+    page.goto(case.get_absolute_url())
+    page.get_by_text("2 reviews went too. So did 1 lead.").wait_for()
+    assert_accessible(page)
+
+    due_footage(investigator)
+    change_gallery(casework_gallery, expires_on=timezone.localdate())
+    page = open_page(officer)
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto("/")
+    page.get_by_text("19 people will be erased").wait_for()
+    assert_accessible(page)
+    page.get_by_role("main").get_by_role("link", name="Data protection").click()
+    assert_accessible(page)
+    page.get_by_role("button", name="Delete video").click()
+    page.get_by_text("Video files").wait_for()
 
 
 def test_the_desk_with_long_names_from_the_home_page_to_a_report_of_two_pages(

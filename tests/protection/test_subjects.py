@@ -68,7 +68,7 @@ def own_storage(settings, tmp_path):
 def test_no_byte_of_an_erased_subject_is_left_on_disk(own_storage, tmp_path, settings, researcher):
     gallery = support.rated_gallery("rated")
     name = f"Jane {uuid.uuid4().hex}"
-    gallery.subjects.filter(name="person-03").update(name=name)
+    gallery.subjects.filter(name="person-03").update(key=name, name=name)
     compare(gallery, (name, "ref-00"), ("ref-01", name), ("ref-00", "ref-01"))
     call_command("retrain", "rated", stderr=io.StringIO())
     rate_truly(gallery)
