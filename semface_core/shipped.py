@@ -17,6 +17,7 @@ Model = TypeVar("Model")
 
 LONDON = "DeBruine and Jones (2017), Face Research Lab London Set, CC BY 4.0: the 51 reference sitters"
 LFW = "Huang, Ramesh, Berg and Learned-Miller (2007), Labeled Faces in the Wild: the people of lfw/train"
+TEXT_TOWER = "Tschannen and others (2025), SigLIP 2 base, Apache 2.0: the text tower"
 DESCRIPTIONS = "benchmarks/labels/descriptions.csv, model-labelled"
 
 

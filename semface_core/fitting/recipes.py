@@ -8,15 +8,22 @@ import numpy as np
 
 from semface_core import arrays, shipped
 from semface_core.estimation import prior
-from semface_core.fitting import corpus, fit_outline, fit_prior, london
+from semface_core.fitting import corpus, fit_outline, fit_prior, fit_statements, london
 from semface_core.fitting.cache import FeatureCache
 from semface_core.fitting.settings import DEFAULTS
+from semface_core.fitting.text_tower import text_vectors
 from semface_core.saan import aggregator, footage, network, recipe, training
+from semface_core.search import model as witness_model
+from semface_core.search.faces import Faces
+from semface_core.search.index import Population
 from semface_core.shipped import Provenance
 from semface_core.synthetic import fit as fit_face_model
 from semface_core.synthetic import model as face_model
+from semface_core.types import Floats
 from semface_core.vision import outliner, packs
 from semface_core.vision.embedder import embedder_for
+from semface_core.words import evidence
+from semface_core.words.reading import read
 
 COMMAND = "python -m semface_core.fitting DATA --only"
 
@@ -35,6 +42,10 @@ class Inputs:
     @property
     def described(self) -> list[Path]:
         return [self.data / row["path"] for row in london.rows_of(self.descriptions)]
+
+    @property
+    def text_cache(self) -> Path:
+        return self.cache.folder / "texts"
 
     def london_files(self, *views: str) -> list[Path]:
         photos = [path for view in views for path in london.photos(self.data, view)]
@@ -84,6 +95,37 @@ def _prior(inputs: Inputs, file: Path) -> None:
     )
 
 
+def statement_inputs(inputs: Inputs) -> tuple[fit_statements.Described, Floats, fit_statements.Recaller]:
+    """Each described person's statement, and their other photo as rated by a fit that left them out."""
+    everyday = corpus.everyday(inputs.data, inputs.descriptions, inputs.cache)
+    rows = everyday.of_kind(corpus.OTHER)
+    rated = fit_prior.fit(corpus.studio(inputs.data, inputs.cache), everyday).of_everyday.select(rows)
+    others, statements = (
+        everyday.select(rows),
+        [row["statement"] for row in london.rows_of(inputs.descriptions)],
+    )
+    looks = prior.shipped().of_photos(others.photos, np.ones(len(others.person), int)).look
+    faces = Faces(others.person, rated.mean, np.sqrt(rated.variance), looks).filled()
+    readings = [read(statements[person]) for person in others.person]
+    population = Population.of(faces, prior.shipped().judged_errors.correlation)
+    return (
+        fit_statements.Described(readings, others.truth, faces, others.photos.whole),
+        text_vectors(fit_statements.PROMPTS, inputs.text_cache),
+        fit_statements.Recaller(population, witness_model.shipped()),
+    )
+
+
+def _statements(inputs: Inputs, file: Path) -> None:
+    fitted = shipped.flatten(fit_statements.fit(*statement_inputs(inputs)))
+    provenance = Provenance(
+        f"{COMMAND} statements",
+        [shipped.LFW, shipped.DESCRIPTIONS, shipped.TEXT_TOWER],
+        shipped.digest([prior.FILE, *prior_inputs(inputs)]),
+        asdict(fit_statements.DEFAULTS),
+    )
+    shipped.write(file, {name: values.astype(np.float32) for name, values in fitted.items()}, provenance)
+
+
 def _saan(inputs: Inputs, file: Path) -> None:
     """What `semface train_saan` does by default."""
     photos, embedder = footage.photos_by_person(inputs.data / "lfw/train"), embedder_for(packs.DEFAULT_PACK)
@@ -101,5 +143,6 @@ RECIPES = {
     "face-model": Recipe(face_model.PATH, _face_model),
     "outline": Recipe(outliner.WEIGHTS, _outline),
     "prior": Recipe(prior.FILE, _prior),
+    "statements": Recipe(evidence.FILE, _statements),
     "saan": Recipe(aggregator.SHIPPED / aggregator.own_weights(packs.DEFAULT_PACK).name, _saan),
 }

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from semface_core import arrays
+from semface_core import arrays, shipped
 from semface_core.attributes import COLUMN
 from semface_core.types import Floats
 from semface_core.words.claims import Claim, Reading
@@ -73,12 +73,7 @@ class Weighed:
 
 @cache
 def shipped_model() -> StatementModel:
-    flat = arrays.load(FILE.read_bytes())
-    meanings, detectors = (
-        {key.removeprefix(prefix): value for key, value in flat.items() if key.startswith(prefix)}
-        for prefix in ("meanings.", "detectors.")
-    )
-    return StatementModel(flat["population"], meanings, detectors, flat["spread"])
+    return shipped.rebuild(StatementModel, arrays.load(FILE.read_bytes()))
 
 
 def meaning_key(trait: str, denied: bool, attribute: str) -> str:
