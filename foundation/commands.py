@@ -1,6 +1,7 @@
 """The base of SemFace's commands."""
 
 import io
+import signal
 import sys
 import time
 from typing import Any
@@ -27,7 +28,11 @@ class SemFaceCommand(BaseCommand):
         # Results are files, and their encoding must not depend on the locale.
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")
-        super().run_from_argv(argv)
+        try:
+            super().run_from_argv(argv)
+        except KeyboardInterrupt:
+            self.note("Stopped.")
+            sys.exit(128 + signal.SIGINT)
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:

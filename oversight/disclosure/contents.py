@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
 from django.db.models import F, OuterRef, Subquery
-from django.db.models.functions import Coalesce
 
 from aggregation.models import Lookup, Video
 from labelling.training.models import Snapshot
@@ -17,7 +17,8 @@ from oversight.protection.gaps import Gap, gaps_in
 from records.accounts.models import AuditEvent, User
 from records.cases.api import AuthorisationSerializer, CaseAssignmentSerializer, CaseSerializer
 from records.cases.models import Case
-from records.gallery.models import Gallery, Photo, Subject
+from records.gallery.history import first_photos
+from records.gallery.models import Gallery, Photo
 from retrieval.interviews.course import faces_shown
 from retrieval.interviews.models import Interview
 from retrieval.interviews.transcript import transcript
@@ -109,7 +110,9 @@ class Contents:
 
     def _interview(self, interview: Interview) -> Data:
         data = transcript(interview)
-        portraits = _portraits([face["subject"] for face in data["faces"] if face["subject"]])
+        portraits = _portraits(
+            [face["subject"] for face in data["faces"] if face["subject"]], interview.created_at
+        )
         shown = faces_shown(data)
         for face in data["faces"]:
             path = f"pictures/interview-{interview.pk}-face-{face['number']}.jpg"
@@ -119,7 +122,7 @@ class Contents:
 
     def _search(self, search: Search) -> Data:
         candidates = list(with_reviews(search.candidates.all()))
-        portraits = _portraits([candidate.subject_id for candidate in candidates])
+        portraits = _portraits([candidate.subject_id for candidate in candidates], search.created_at)
         present = {each.rank: self._candidate(each, portraits.get(each.subject_id)) for each in candidates}
         # These ids are of people who would have been candidates, had they not just been restricted.
         parameters = {key: value for key, value in search.parameters.items() if key != "left_out"}
@@ -186,11 +189,11 @@ class Contents:
         return path
 
 
-def _portraits(subject_ids: Collection[int]) -> dict[int, str]:
-    """The stored portrait that pages show for each subject."""
-    first = Photo.objects.filter(subject=OuterRef("person")).order_by("created_at").values("portrait")[:1]
-    subjects = Subject.objects.filter(pk__in=subject_ids).annotate(person=Coalesce("merged_into", "pk"))
-    return dict(subjects.values_list("pk", Subquery(first)))
+def _portraits(subject_ids: Collection[int], at: datetime) -> dict[int, str]:
+    """The stored portrait that pages showed for each subject at that moment."""
+    first = first_photos(subject_ids, at)
+    stored = dict(Photo.objects.filter(pk__in=first.values()).values_list("pk", "portrait"))
+    return {subject: stored[photo] for subject, photo in first.items()}
 
 
 def _versions(snapshot_ids: Collection[Any]) -> Data:

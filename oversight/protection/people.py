@@ -135,7 +135,7 @@ class SubjectPerson(Person):
 
     @classmethod
     def named(cls, text: str) -> tuple[Q, Q]:
-        return Q(name=text), Q(name__icontains=text)
+        return Q(name=text) | Q(key=text), Q(name__icontains=text) | Q(key__icontains=text)
 
     @property
     def place(self) -> str:
@@ -143,7 +143,7 @@ class SubjectPerson(Person):
 
     @cached_property
     def names(self) -> dict[int, str]:
-        return dict(subjects.with_aliases([self.row.pk]).values_list("pk", "name"))
+        return dict(subjects.with_aliases([self.row.pk]).values_list("pk", "key"))
 
     @cached_property
     def _rows(self) -> list[Rows]:

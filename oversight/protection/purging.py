@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from foundation.jobs.registry import Progress, no_progress
 from foundation.locks import alone
-from oversight.protection import erasure, footage, removal
+from oversight.protection import erasure, footage, galleries, removal
 from oversight.protection.models import OF_MANY, Erasure, Kind
 from oversight.protection.people import PEOPLE
 from records.gallery.models import Gallery
@@ -27,6 +27,7 @@ def purge(progress: Progress = no_progress) -> list[Erasure]:
         *(footage.erase_if_due(video) for video in footage.due().filter(case=None)),
         *(removal.carry_out(receipt, progress) for receipt in waiting),
         *(removal.erase_everyone(gallery, kind=Kind.GALLERY, progress=progress) for gallery in expired),
+        *galleries.erase_expired(progress),
     ]
     return [receipt for receipt in receipts if receipt]
 

@@ -179,5 +179,5 @@ def _with_all_names(gallery: Gallery, subject_ids: Collection[int]) -> dict[int,
     names: dict[int, str] = {}
     for batch in batches(sorted(subject_ids)):
         given = gallery.subjects.filter(pk__in=batch).values_list("pk", "merged_into")
-        names.update(subjects.with_aliases([person or pk for pk, person in given]).values_list("pk", "name"))
+        names.update(subjects.with_aliases([person or pk for pk, person in given]).values_list("pk", "key"))
     return names

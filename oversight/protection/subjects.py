@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import ExitStack
 from functools import reduce
 from pathlib import PurePosixPath
 
@@ -24,7 +23,7 @@ from records.cases.models import Case
 from records.gallery.galleries import clean_name, next_revision
 from records.gallery.models import Enrolment, FileReport, Gallery, Subject, Upload
 from records.gallery.signals import subjects_changed
-from records.gallery.uploads import entries_of
+from records.gallery.uploads import uploads_naming
 from records.gallery.vectors import BATCH
 from retrieval.interviews.models import Interview, ReferenceFace, Witness
 from retrieval.memory.models import Trial
@@ -132,23 +131,18 @@ def delete_uploads(gallery: Gallery, names: Collection[str], receipt: Erasure) -
 
 
 def uploads_of(gallery: Gallery, names: Collection[str]) -> list[Rows]:
-    """Waiting files and refusals. Nothing points from them to the subject, so they are found by name."""
+    """Waiting files and refusals. Nothing points from them to the subject, so they are found by key."""
     batches = [
         pk
         for pk, name in gallery.enrolments.exclude(subject_name="").values_list("pk", "subject_name")
         if clean_name(name) in names
     ]
-    with ExitStack() as archives:
-        waiting = [
-            upload.pk
-            for upload in Upload.objects.filter(enrolment__gallery=gallery, enrolment__subject_name="")
-            if any(entry.subject in names for entry in entries_of(upload, Subject.Role.SEARCH, archives))
-        ]
     unattached = FileReport.objects.filter(enrolment__gallery=gallery, subject=None)
-    refused = [pk for pk, path in unattached.values_list("pk", "name") if _names_one_of(path, names)]
+    lines = unattached.values_list("pk", "key", "name")
+    refused = [pk for pk, key, path in lines if key in names or _names_one_of(path, names)]
     return [
         Enrolment.objects.filter(pk__in=batches),
-        Upload.objects.filter(pk__in=waiting),
+        Upload.objects.filter(pk__in=uploads_naming(gallery, names)),
         FileReport.objects.filter(pk__in=refused),
     ]
 

@@ -19,7 +19,7 @@ password_reset = Signal()
 
 
 def find_user(username: str) -> User:
-    user = User.objects.filter(username=username).first()
+    user = User.objects.filter(username=User.normalize_username(username)).first()
     if user is None:
         raise RefusedInputError(f"There is no user called {username}.")
     return user
@@ -29,6 +29,9 @@ def find_user(username: str) -> User:
 def create_user(*, username: str, role: str, full_name: str = "", by: User | None = None) -> tuple[User, str]:
     """The new user and their generated password, which is shown once."""
     user = User(username=username, role=role, full_name=full_name)
+    wanted = User.normalize_username(username).casefold()
+    if any(name.casefold() == wanted for name in User.objects.values_list("username", flat=True)):
+        raise RefusedInputError("A user with that name already exists.")
     password = _set_new_password(user)
     try:
         user.full_clean()

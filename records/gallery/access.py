@@ -1,12 +1,17 @@
 """Fetch a gallery and authorise the user, in one step."""
 
+from datetime import datetime
+
 from django.core.exceptions import PermissionDenied
-from django.http import FileResponse, Http404
+from django.db.models import Model
+from django.http import FileResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
+from records.accounts import audit
 from records.accounts.access import AnyRequest, staff
 from records.accounts.models import Role
+from records.gallery.history import first_photos
 from records.gallery.models import Gallery, Photo, Subject
 
 ENROLLERS = (Role.RESEARCHER, Role.INVESTIGATOR)
@@ -25,6 +30,13 @@ def browse_gallery(request: AnyRequest, gallery_id: int, *roles: Role) -> Galler
     return gallery
 
 
+def get_gallery_to_delete(request: AnyRequest, gallery_id: int) -> Gallery:
+    """Whoever may fill it may undo that, and so may an officer, who need not see who is in it."""
+    if staff(request).role == Role.DATA_PROTECTION:
+        return get_gallery(request, gallery_id)
+    return browse_gallery(request, gallery_id, *ENROLLERS)
+
+
 def get_subject(request: AnyRequest, gallery_id: int, subject_id: int, *roles: Role) -> Subject:
     return get_object_or_404(browse_gallery(request, gallery_id, *roles).subjects, pk=subject_id)
 
@@ -34,10 +46,12 @@ def portrait_response(photo: Photo) -> FileResponse:
     return FileResponse(photo.portrait.open(), content_type="image/jpeg", filename="face.jpg")
 
 
-def subject_portrait_response(subject_id: int) -> FileResponse:
-    """The portrait of a subject's first photo; see `portrait_response`."""
-    person = Subject.objects.filter(pk=subject_id).values_list("merged_into", flat=True).first() or subject_id
-    photo = Photo.objects.filter(subject=person).order_by("created_at").first()
-    if photo is None:
-        raise Http404
-    return portrait_response(photo)
+def subject_portrait_response(subject_id: int, at: datetime | None = None) -> FileResponse:
+    """The portrait of a subject's first photo, now or at that moment; see `portrait_response`."""
+    return portrait_response(get_object_or_404(Photo, pk=first_photos([subject_id], at).get(subject_id)))
+
+
+def audit_browsing(request: AnyRequest, gallery: Gallery, action: str, target: Model, **details: int) -> None:
+    """Browsing a casework gallery could put a name to a pseudonymous candidate, so it leaves a trace."""
+    if gallery.is_casework:
+        audit.record(staff(request), action, target, **details)

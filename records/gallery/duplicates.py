@@ -1,25 +1,21 @@
-"""One face under two names: flagging it, and what a person may decide."""
+"""Flagging one face under two names. `merging` has what a person may decide."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from uuid import UUID
 
 import numpy as np
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from foundation.jobs.models import Queue
-from foundation.jobs.queue import enqueue
 from foundation.jobs.registry import Progress, job
-from records.accounts import audit
-from records.accounts.models import User
-from records.gallery.galleries import mark_changed
-from records.gallery.models import DuplicateFlag, Gallery, Subject
+from records.gallery.models import DuplicateFlag, Embedding, Gallery, Subject
 from records.gallery.vectors import batches, identity_vectors
-from semface_core.errors import RefusedInputError
-from semface_core.vision.packs import thresholds
+from semface_core.vision.packs import identity_model_id, similarity, thresholds
 
 SIMILARITIES_AT_ONCE = 20_000_000
-MOST_SEARCHABLE_FIRST = (Subject.Role.SEARCH, Subject.Role.REFERENCE, Subject.Role.STUDY)
 
 
 def flag_duplicates(gallery: Gallery, subject_ids: Sequence[int]) -> None:
@@ -50,8 +46,9 @@ def flag_duplicates(gallery: Gallery, subject_ids: Sequence[int]) -> None:
             searchable, shown = close[stored.searchable[close]], close[~stored.searchable[close]]
             flagged = [*searchable[:1], *(shown if is_searchable else shown[:1])]
             pairs.update((own, int(owner)) for owner in owners[flagged])
-    _flag(pairs)
-    _withhold(gallery, likenesses, examined=set(owners[new[~stored.searchable[new]]].tolist()))
+    with transaction.atomic():
+        flag_pairs(pairs)
+        _withhold(gallery, likenesses, examined=set(owners[new[~stored.searchable[new]]].tolist()))
 
 
 def _withhold(gallery: Gallery, likenesses: set[tuple[int, int]], examined: set[int]) -> None:
@@ -72,44 +69,42 @@ def look_for_duplicates(progress: Progress, subject_id: int) -> None:
         flag_duplicates(subject.gallery, [subject.pk])
 
 
-def _flag(pairs: Iterable[tuple[int, int]]) -> None:
-    flags = [DuplicateFlag(subject_id=max(pair), other_id=min(pair)) for pair in sorted(pairs)]
+def flag_pairs(pairs: Collection[tuple[int, int]]) -> None:
+    """In a transaction. It passes over anyone who was erased before that began."""
+    present: set[int] = set()
+    for batch in batches(sorted({pk for pair in pairs for pk in pair})):
+        present.update(Subject.objects.filter(pk__in=batch).values_list("pk", flat=True))
+    whole = [pair for pair in sorted(pairs) if present.issuperset(pair)]
+    flags = [DuplicateFlag(subject_id=max(pair), other_id=min(pair)) for pair in whole]
     DuplicateFlag.objects.bulk_create(flags, ignore_conflicts=True)
 
 
 def open_flags(gallery: Gallery) -> QuerySet[DuplicateFlag]:
-    return DuplicateFlag.objects.filter(subject__gallery=gallery, resolved_at=None).order_by("pk")
+    flags = DuplicateFlag.objects.filter(subject__gallery=gallery, resolved_at=None).order_by("pk")
+    return flags.exclude(subject__role=Subject.Role.WITHDRAWN).exclude(other__role=Subject.Role.WITHDRAWN)
 
 
-@transaction.atomic
-def resolve(flag: DuplicateFlag, *, same_person: bool, by: User | None = None) -> None:
-    if not DuplicateFlag.objects.filter(pk=flag.pk, resolved_at=None).update(resolved_at=timezone.now()):
-        raise RefusedInputError("Someone has already decided about these two.")
-    if same_person:
-        # A person who can be found stays findable, and so is never shown to a witness again.
-        kept, alias = sorted(
-            (flag.other, flag.subject), key=lambda one: MOST_SEARCHABLE_FIRST.index(one.role)
-        )
-        _merge(kept, alias)
-    else:
-        for subject in (flag.subject, flag.other):
-            if subject.resembles_searchable:
-                enqueue(look_for_duplicates, subject_id=subject.pk)
-    audit.record(by, "duplicate.resolved", flag.subject, other=flag.other_id, same_person=same_person)
+def keep_apart(first: Subject, second: Subject) -> None:
+    """Note that someone has said that these are two people."""
+    pair = {"subject_id": max(first.pk, second.pk), "other_id": min(first.pk, second.pk)}
+    DuplicateFlag.objects.update_or_create(**pair, defaults={"resolved_at": timezone.now()})
 
 
-def _merge(kept: Subject, alias: Subject) -> None:
-    if kept.is_restricted or alias.is_restricted:
-        raise RefusedInputError("A restricted record cannot be merged.")
-    alias.photos.filter(sha256__in=kept.photos.values("sha256")).delete()
-    alias.photos.update(subject=kept)
-    alias.aliases.update(merged_into=kept)
-    inherited = DuplicateFlag.objects.filter(Q(subject=alias) | Q(other=alias), resolved_at=None)
-    others = {pk for pair in inherited.values_list("subject", "other") for pk in pair} - {alias.pk, kept.pk}
-    inherited.delete()
-    _flag((kept.pk, pk) for pk in others)
-    mark_changed(kept.gallery_id, [alias.pk], merged_into=kept)
-    withheld = kept.role != Subject.Role.SEARCH and (kept.resembles_searchable or alias.resembles_searchable)
-    mark_changed(kept.gallery_id, [kept.pk], resembles_searchable=withheld)
-    # Each may have been the other's closest match, in front of a third name.
-    enqueue(look_for_duplicates, subject_id=kept.pk)
+def matching_photos(gallery: Gallery, flags: Iterable[DuplicateFlag]) -> dict[int, tuple[UUID, UUID]]:
+    """By flag, the photo of `subject` and that of `other` which are most alike."""
+    pairs = {flag.pk: (flag.subject_id, flag.other_id) for flag in flags}
+    stored = Embedding.objects.filter(
+        model=identity_model_id(gallery.pack),
+        photo__subject__in={pk for pair in pairs.values() for pk in pair},
+    )
+    photos, vectors = defaultdict(list), defaultdict(list)
+    for owner, photo, vector in stored.values_list("photo__subject", "photo", "vector"):
+        photos[owner].append(photo)
+        vectors[owner].append(np.frombuffer(vector, np.float32))
+    matching = {}
+    for flag, (first, second) in pairs.items():
+        if photos[first] and photos[second]:
+            best = int(similarity(np.array(vectors[first]), np.array(vectors[second])).argmax())
+            row, column = divmod(best, len(photos[second]))
+            matching[flag] = photos[first][row], photos[second][column]
+    return matching

@@ -3,8 +3,10 @@
 import hashlib
 import io
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,9 +16,11 @@ from django.db import transaction
 from foundation.jobs.registry import Progress, no_progress
 from records.accounts import audit
 from records.accounts.models import User
-from records.gallery import duplicates
+from records.gallery import duplicates, particulars, strangers
+from records.gallery.expiry import require_unexpired
 from records.gallery.galleries import next_revision
-from records.gallery.models import NAME_LENGTH, Embedding, FileReport, Gallery, Measurement, Photo, Subject
+from records.gallery.models import Embedding, Gallery, Measurement, Photo, Subject
+from records.gallery.roll import ErasedError, Outcome, Result, Roll
 from records.gallery.signals import subjects_changed
 from records.gallery.sources import Entry
 from semface_core import arrays
@@ -28,15 +32,12 @@ if TYPE_CHECKING:
     from semface_core.vision.analysis import AnalysedFace
 
 PORTRAIT_QUALITY = 90
+REPORTED_AT_ONCE = 500
+PHOTOS_TO_JUDGE_A_FOLDER = 4
 
-
-@dataclass(frozen=True)
-class Result:
-    position: int
-    entry: Entry
-    outcome: FileReport.Outcome
-    subject: Subject | None = None
-    cause: str = ""
+Analyser = Callable[[Iterator[bytes], str], Iterable["AnalysedFace | RefusedInputError"]]
+"""From files and a pack to a result for each, in order."""
+Report = Callable[[Sequence[Result]], None]
 
 
 def enrol(
@@ -44,111 +45,151 @@ def enrol(
     entries: Sequence[Entry],
     *,
     by: User | None = None,
-    report: Callable[[Result], None] | None = None,
+    report: Report | None = None,
     progress: Progress = no_progress,
+    positions: Iterable[int] | None = None,
+    syncs: bool = False,
+    analyse: Analyser | None = None,
 ) -> list[Result]:
     """Enrol each usable photo and say what became of every entry. Repeating a batch adds nothing.
 
-    `report` is called in the transaction that stores the photo.
+    `report` hears of a photo in the transaction that stores it. `positions` chooses some of the entries.
+    `analyse` takes the place of the models.
     """
-    results: list[Result] = []
-
-    def conclude(result: Result) -> None:
-        results.append(result)
-        if report:
-            report(result)
-
+    require_unexpired(gallery)
+    entries = _with_folders_judged(gallery, entries)
+    batch = _Batch(Roll(gallery, entries, syncs=syncs), len(entries), report, progress)
     progress(0, len(entries), "Enrolling")
     try:
-        for position, data, face in _analysed(gallery, entries, conclude):
+        batch.run(entries, range(len(entries)) if positions is None else positions, analyse or _analysed)
+        batch.change_records(by)
+    finally:
+        batch.send_reports()
+        # Photos already known count too: a batch that was killed may have stored them and got no further.
+        if subjects := {result.subject for result in batch.results.values() if result.subject}:
+            duplicates.flag_duplicates(gallery, [each.pk for each in subjects if not each.is_synthetic])
+            with transaction.atomic():
+                subjects_changed.send(Gallery, gallery_id=gallery.pk)
+                added = sum(result.outcome == Outcome.ENROLLED for result in batch.results.values())
+                audit.record(by, "gallery.enrolled", gallery, photos=added)
+    return [result for _position, result in sorted(batch.results.items())]
+
+
+def _with_folders_judged(gallery: Gallery, entries: Sequence[Entry]) -> list[Entry]:
+    """Only the faces can say whether a zip's one folder is a person, or just where the photos were kept."""
+    folders: dict[str, list[Entry]] = {}
+    for entry in (entry for entry in entries if entry.folder and not entry.cause):
+        folders.setdefault(entry.folder, []).append(entry)
+    people = {
+        name for name, inside in folders.items() if len(inside) > 1 and _show_one_person(gallery, inside)
+    }
+    return [replace(entry, subject=entry.folder) if entry.folder in people else entry for entry in entries]
+
+
+def _show_one_person(gallery: Gallery, entries: Sequence[Entry]) -> bool:
+    from semface_core.vision.analysis import embed_photos
+
+    files = []
+    for entry in entries[:: max(1, len(entries) // PHOTOS_TO_JUDGE_A_FOLDER)]:
+        with suppress(RefusedInputError):
+            files.append(entry.read())
+    vectors = [each for each in embed_photos(files, gallery.pack) if isinstance(each, np.ndarray)]
+    return len(vectors) > 1 and strangers.are_one_person(np.array(vectors), gallery.pack)
+
+
+class _Batch:
+    def __init__(self, roll: Roll, total: int, report: Report | None, progress: Progress) -> None:
+        self.roll, self.gallery = roll, roll.gallery
+        self.total, self.report, self.progress = total, report, progress
+        self.results: dict[int, Result] = {}
+        self.unreported: list[Result] = []
+
+    def run(self, entries: Sequence[Entry], positions: Iterable[int], analyse: Analyser) -> None:
+        waiting: deque[tuple[Result, bytes]] = deque()
+
+        def new_files() -> Iterator[bytes]:
+            for position in positions:
+                result, data = self.roll.examine(position, entries[position])
+                if result.outcome == Outcome.TO_ADD:
+                    waiting.append((result, data))
+                    yield data
+                else:
+                    self._conclude(result)
+
+        for face in analyse(new_files(), self.gallery.pack):
+            result, data = waiting.popleft()
             try:
                 if isinstance(face, RefusedInputError):
                     raise face
                 with transaction.atomic():
-                    conclude(_store(gallery, position, entries[position], data, face))
+                    stored = self._store(result, data, face)
+                    self.unreported.append(stored)
+                    self.send_reports()
+                self.results[stored.position] = stored
+                self.progress(len(self.results), self.total, "Enrolling")
+            except ErasedError as error:
+                nameless = replace(result.entry, name="A file", subject="", record={})
+                self._conclude(Result(result.position, nameless, Outcome.REFUSED, cause=str(error)))
             except RefusedInputError as error:
-                conclude(Result(position, entries[position], FileReport.Outcome.REFUSED, cause=str(error)))
-            progress(len(results), len(entries), "Enrolling")
-    finally:
-        # Photos already known count too: a batch that was killed may have stored them and got no further.
-        subjects = {result.subject for result in results if result.subject}
-        if subjects:
-            duplicates.flag_duplicates(
-                gallery, [subject.pk for subject in subjects if not subject.is_synthetic]
-            )
-            with transaction.atomic():
-                subjects_changed.send(Gallery, gallery_id=gallery.pk)
-                added = sum(result.outcome == FileReport.Outcome.ENROLLED for result in results)
-                audit.record(by, "gallery.enrolled", gallery, photos=added)
-    return sorted(results, key=lambda result: result.position)
+                self._conclude(replace(result, outcome=Outcome.REFUSED, subject=None, cause=str(error)))
 
+    def _conclude(self, result: Result) -> None:
+        self.results[result.position] = result
+        self.unreported.append(result)
+        if len(self.unreported) >= REPORTED_AT_ONCE:
+            self.send_reports()
+        self.progress(len(self.results), self.total, "Enrolling")
 
-def _analysed(
-    gallery: Gallery, entries: Sequence[Entry], conclude: Callable[[Result], None]
-) -> Iterator[tuple[int, bytes, "AnalysedFace | RefusedInputError"]]:
-    """Run the models on the entries that need them, concluding the others on the way."""
-    from semface_core.vision.analysis import analyse_photos
+    def send_reports(self) -> None:
+        results, self.unreported = self.unreported, []
+        if results and self.report:
+            self.report(results)
 
-    waiting: deque[tuple[int, bytes]] = deque()
+    def change_records(self, by: User | None) -> None:
+        """Last, because a row whose photo shows someone else may be that other person's too."""
+        for result, subject in self.roll.records_to_change(self.results.values()):
+            with suppress(RefusedInputError):  # They were restricted or erased meanwhile.
+                changed = particulars.change_record(subject, self.roll.record_of(result.entry), by=by)
+                if changed and result.outcome == Outcome.KNOWN:
+                    self._conclude(
+                        replace(result, outcome=Outcome.CHANGED, cause=particulars.in_words(changed))
+                    )
 
-    def new_files() -> Iterator[bytes]:
-        for position, entry in enumerate(entries):
-            try:
-                subject = _existing_subject(gallery, entry)
-                data = entry.read()
-            except RefusedInputError as error:
-                conclude(Result(position, entry, FileReport.Outcome.REFUSED, cause=str(error)))
-                continue
-            if subject and subject.photos.filter(sha256=hashlib.sha256(data).hexdigest()).exists():
-                conclude(Result(position, entry, FileReport.Outcome.KNOWN, subject))
-                continue
-            waiting.append((position, data))
-            yield data
-
-    for face in analyse_photos(new_files(), gallery.pack):
-        yield *waiting.popleft(), face
-
-
-def _existing_subject(gallery: Gallery, entry: Entry) -> Subject | None:
-    if not entry.subject or len(entry.subject) > NAME_LENGTH or "\0" in entry.subject:
-        raise RefusedInputError(f"A subject's name needs 1 to {NAME_LENGTH} printable characters.")
-    subject = gallery.subjects.select_related("merged_into").filter(key=entry.subject).first()
-    if subject is None:
-        return None
-    if subject.role != entry.role:
-        raise RefusedInputError(
-            f"This subject is enrolled with the role {subject.role}, which cannot change."
+    def _store(self, result: Result, data: bytes, face: "AnalysedFace") -> Result:
+        entry, sha256 = result.entry, hashlib.sha256(data).hexdigest()
+        revision = next_revision(self.gallery.pk)
+        subject, doubt = self.roll.current(entry), ""
+        if subject is None:
+            subject = particulars.new_subject(self.gallery, entry, revision)
+            self.roll.add(subject)
+        elif subject.photos.filter(sha256=sha256).exists():
+            return replace(result, outcome=Outcome.KNOWN, subject=subject)
+        elif subject.photos_aside.filter(sha256=sha256, is_held=True).exists():
+            return replace(result, outcome=Outcome.HELD, subject=subject, cause=strangers.STILL_HELD)
+        elif not (doubt := strangers.doubt_about(face.identity, subject, self.gallery.pack)):
+            Subject.objects.filter(pk=subject.pk).update(revision=revision)
+        photo = Photo.objects.create(
+            subject=None if doubt else subject,
+            kept_for=subject if doubt else None,
+            is_held=bool(doubt),
+            sha256=sha256,
+            original=ContentFile(data, "original"),
+            portrait=ContentFile(encode_jpeg(face.portrait), "portrait"),
+            quality=face.quality,
         )
-    subject = subject.merged_into or subject
-    if subject.is_restricted:
-        raise RefusedInputError("This subject's record is restricted.")
-    return subject
+        measurement_of(photo, face).save(force_insert=True)
+        vector = face.identity.astype(np.float32).tobytes()
+        Embedding.objects.create(photo=photo, model=identity_model_id(self.gallery.pack), vector=vector)
+        outcome = Outcome.HELD if doubt else Outcome.ENROLLED
+        return replace(result, outcome=outcome, subject=subject, cause=doubt)
 
 
-def _store(gallery: Gallery, position: int, entry: Entry, data: bytes, face: "AnalysedFace") -> Result:
-    revision = next_revision(gallery.pk)
-    sha256 = hashlib.sha256(data).hexdigest()
-    subject = _existing_subject(gallery, entry)
-    if subject is None:
-        subject = Subject(
-            gallery=gallery, name=entry.subject, role=entry.role, is_synthetic=entry.is_synthetic
-        )
-    elif subject.photos.filter(sha256=sha256).exists():
-        return Result(position, entry, FileReport.Outcome.KNOWN, subject)
-    subject.revision = revision
-    subject.save()
-    photo = Photo.objects.create(
-        subject=subject,
-        sha256=sha256,
-        original=ContentFile(data, "original"),
-        portrait=ContentFile(encode_jpeg(face.portrait), "portrait"),
-        quality=face.quality,
-    )
-    measurement_of(photo, face).save(force_insert=True)
-    Embedding.objects.create(
-        photo=photo, model=identity_model_id(gallery.pack), vector=face.identity.astype(np.float32).tobytes()
-    )
-    return Result(position, entry, FileReport.Outcome.ENROLLED, subject)
+def _analysed(files: Iterator[bytes], pack: str) -> Iterator["AnalysedFace | RefusedInputError"]:
+    """A batch with nothing new in it does not even load the models' libraries."""
+    if (first := next(files, None)) is not None:
+        from semface_core.vision.analysis import analyse_photos
+
+        yield from analyse_photos(chain([first], files), pack)
 
 
 def measurement_of(photo: Photo, face: "AnalysedFace") -> Measurement:

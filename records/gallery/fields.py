@@ -57,7 +57,7 @@ def field_named(heading: str) -> str:
 
 
 def label_of(field: str) -> str:
-    return str(LABELS.get(field) or capfirst(field.replace("_", " ")))
+    return str(_("Expiry") if field == EXPIRY else LABELS.get(field) or capfirst(field.replace("_", " ")))
 
 
 def read_value(heading: str, text: str, *, field: str = "", order: str | None = None) -> Any:
@@ -78,6 +78,14 @@ def read_value(heading: str, text: str, *, field: str = "", order: str | None = 
         return (values.read_sex(text) or None) if field == SEX else text
     except RefusedInputError as error:
         raise RefusedInputError(f'{heading}: "{text[:60]}" {error}') from None
+
+
+def read_fields(typed: Mapping[str, str | None]) -> Fields:
+    """From what someone typed, by the field's name or label."""
+    named = {field_named(heading): text for heading, text in typed.items()}
+    if named.keys() & {"", "name"}:
+        raise RefusedInputError('A field needs a name, other than "name".')
+    return {field: read_value(label_of(field), text or "", field=field) for field, text in named.items()}
 
 
 def _date(field: str, text: str, order: str | None) -> date:
@@ -111,5 +119,6 @@ def as_text(field: str, value: Any) -> str:
 
 def described(fields: Fields) -> list[tuple[str, str]]:
     """Label and text of each, the usual ones first."""
-    ordered = [*(field for field in LABELS if field in fields), *sorted(fields.keys() - LABELS.keys())]
+    usual = [field for field in ("name", *LABELS) if field in fields]
+    ordered = [*usual, *sorted(fields.keys() - set(usual))]
     return [(label_of(field), as_text(field, fields[field])) for field in ordered]

@@ -5,23 +5,41 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import F
 
 from records.accounts import audit
 from records.accounts.models import Role, User
+from records.gallery.expiry import refuse_past_expiry
 from records.gallery.models import Gallery, Subject
 from records.gallery.signals import subjects_changed
 from semface_core.errors import RefusedInputError
 
 
+def gallery_called(name: str) -> Gallery | None:
+    """Letter case and the way accents are stored make no difference."""
+    names = dict(Gallery.objects.values_list("name", "pk"))
+    twins = (pk for known, pk in names.items() if clean_name(known).casefold() == clean_name(name).casefold())
+    return Gallery.objects.filter(pk=names.get(name) or next(twins, 0)).first()
+
+
 def find_gallery(name: str) -> Gallery:
     """The gallery that a command names."""
-    gallery = Gallery.objects.filter(name=name).first()
+    gallery = gallery_called(name)
     if gallery is None:
         known = ", ".join(Gallery.objects.values_list("name", flat=True)[:20]) or "none yet"
         raise RefusedInputError(f'There is no gallery called "{name}". Galleries: {known}.')
     return gallery
+
+
+def find_or_create_gallery(name: str, *, purpose: str) -> Gallery:
+    """Two commands may do this at once."""
+    try:
+        return gallery_called(name) or create_gallery(name=name, purpose=purpose)
+    except (RefusedInputError, IntegrityError):
+        if gallery := gallery_called(name):
+            return gallery
+        raise
 
 
 @transaction.atomic
@@ -29,6 +47,7 @@ def create_gallery(*, name: str, by: User | None = None, **details: Any) -> Gall
     gallery = Gallery(name=name, **details)
     if by and by.role == Role.RESEARCHER and gallery.is_casework:
         raise RefusedInputError("A researcher cannot create a casework gallery.")
+    refuse_past_expiry(gallery.expires_on)
     _validate(gallery)
     gallery.save()
     if by and gallery.is_casework:
@@ -39,6 +58,7 @@ def create_gallery(*, name: str, by: User | None = None, **details: Any) -> Gall
 
 @transaction.atomic
 def change_gallery(gallery: Gallery, *, by: User | None = None, **details: Any) -> None:
+    refuse_past_expiry(details.get("expires_on"), was=gallery.expires_on)
     for field, value in details.items():
         setattr(gallery, field, value)
     _validate(gallery)
@@ -47,10 +67,18 @@ def change_gallery(gallery: Gallery, *, by: User | None = None, **details: Any) 
 
 
 def _validate(gallery: Gallery) -> None:
+    if gallery_called(gallery.name) not in (None, gallery):
+        raise RefusedInputError("There is already a gallery with this name.")
+    gallery.name = clean_name(gallery.name)
     try:
         gallery.full_clean()
     except ValidationError as error:
         raise RefusedInputError(" ".join(error.messages)) from error
+
+
+def lock(gallery_id: int) -> None:
+    """Keep other writers of its subjects out until the caller's transaction ends."""
+    list(Gallery.objects.select_for_update(no_key=True).filter(pk=gallery_id).values_list("pk"))
 
 
 def next_revision(gallery_id: int) -> int:
@@ -72,7 +100,7 @@ def clean_name(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).split())
 
 
-def _loosely(name: str) -> str:
+def loosely(name: str) -> str:
     """Excel drops the leading zeros of a name that looks like a number."""
     return name.lstrip("0") if name.isdigit() else name.casefold()
 
@@ -93,8 +121,8 @@ class SubjectNames:
     def _only_spelling(self, name: str) -> str:
         if not self._folded:
             for known in self._exact:
-                self._folded.setdefault(_loosely(known), []).append(known)
-        spellings = self._folded.get(_loosely(clean_name(name)), [])
+                self._folded.setdefault(loosely(known), []).append(known)
+        spellings = self._folded.get(loosely(clean_name(name)), [])
         if clean_name(name) in spellings:
             return clean_name(name)
         if len(spellings) > 1:

@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from foundation.files import RandomName
 from foundation.jobs.models import Job
 from records.accounts.models import Role, User
+from records.gallery.fields import described
 from semface_core.attributes import FACIAL_KEYS, KEYS
 from semface_core.vision.packs import DEFAULT_PACK
 
@@ -180,6 +181,10 @@ class Subject(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("gallery:subject", args=[self.gallery_id, self.pk])
+
+    @property
+    def described(self) -> list[tuple[str, str]]:
+        return described(self.fields)
 
 
 class FieldsVersion(models.Model):

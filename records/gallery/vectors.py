@@ -61,7 +61,10 @@ def identity_vectors(gallery: Gallery) -> IdentityVectors:
 @personal_cache(maxsize=1)
 def _identity_vectors(gallery_id: int, model: str, _version: object) -> IdentityVectors:
     stored = Embedding.objects.filter(
-        model=model, photo__subject__gallery=gallery_id, photo__subject__is_restricted=False
+        model=model,
+        photo__subject__gallery=gallery_id,
+        photo__subject__is_restricted=False,
+        photo__subject__role__in=Subject.ROLES_IN_USE,
     ).values_list("photo__subject", "photo__subject__role", "photo__subject__is_synthetic", "vector")
     subject_ids, searchable, synthetic, packed = [], [], [], bytearray()
     for subject_id, role, is_synthetic, vector in stored.iterator(chunk_size=5000):

@@ -1,38 +1,53 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.db.models import Count, Model, Q
+from django.db.models import Count, Exists, OuterRef, Q
+from django.db.models.functions import Coalesce
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from foundation.jobs.models import Job
 from foundation.ui.forms import posted, refusals_shown_on
 from foundation.ui.paging import page_of
-from records.accounts import audit
 from records.accounts.access import staff
 from records.accounts.models import Role
-from records.gallery import duplicates, galleries, remeasuring, uploads
+from records.gallery import deletion, duplicates, galleries, hooks, remeasuring, strangers
 from records.gallery.access import (
     ENROLLERS,
-    browse_gallery,
+    audit_browsing,
     get_gallery,
+    get_gallery_to_delete,
     get_subject,
     portrait_response,
     subject_portrait_response,
 )
-from records.gallery.forms import GalleryForm, NewGalleryForm, PackForm, UploadForm
-from records.gallery.models import FileReport, Gallery, Photo, Subject
+from records.gallery.forms import DeletionForm, GalleryForm, NewGalleryForm, PackForm
+from records.gallery.models import Gallery, Photo, Subject
 from semface_core import arrays
 
 
 def gallery_list(request: HttpRequest) -> HttpResponse:
     user = staff(request)
-    page = page_of(
-        request, Gallery.objects.visible_to(user).annotate(size=Count("subjects")).order_by("name")
+    size = Count("subjects", filter=Q(subjects__merged_into=None))
+    deletions = Job.objects.filter(kind=deletion.delete_gallery.name, requested_by=user).order_by(
+        "created_at"
     )
-    return render(request, "gallery/list.html", {"page": page, "may_enrol": user.acts_as(*ENROLLERS)})
+    context = {
+        "page": page_of(request, Gallery.objects.visible_to(user).annotate(size=size).order_by("name")),
+        "may_enrol": user.acts_as(*ENROLLERS),
+        "job": deletions.last() if "deleting" in request.GET else None,
+    }
+    return render(request, "gallery/list.html", context)
+
+
+def waiting_decisions(gallery: Gallery) -> dict[str, int]:
+    return {
+        "flag_count": duplicates.open_flags(gallery).count(),
+        "held_count": strangers.held_photos(gallery).count(),
+    }
 
 
 def new_gallery(request: HttpRequest) -> HttpResponse:
@@ -48,21 +63,22 @@ def gallery_detail(request: HttpRequest, gallery_id: int) -> HttpResponse:
     gallery = get_gallery(request, gallery_id)
     if not gallery.is_browsable_by(staff(request)):
         return redirect("gallery:custodians", gallery.pk)
-    subjects = Subject.objects.filter(gallery=gallery, merged_into=None).order_by("name")
+    subjects = Subject.objects.filter(gallery=gallery, merged_into=None).order_by("name", "key")
     role, query = request.GET.get("role", ""), request.GET.get("q", "").replace("\0", "").strip()
     if role in Subject.Role.values:
         subjects = subjects.filter(role=role)
     if query:
-        subjects = subjects.filter(name__icontains=query)
+        second_names = Subject.objects.filter(gallery=gallery).exclude(merged_into=None).called(query)
+        subjects = subjects.called(query) | subjects.filter(pk__in=second_names.values("merged_into"))
     page = page_of(request, subjects, 48)
-    _audit_browsing(request, gallery, "gallery.browsed", gallery, page=page.number)
+    audit_browsing(request, gallery, "gallery.browsed", gallery, page=page.number)
     context = {
         "gallery": gallery,
         "page": page,
         "roles": Subject.Role.choices,
         "role": role,
         "query": query,
-        "flag_count": duplicates.open_flags(gallery).count(),
+        **waiting_decisions(gallery),
         "may_enrol": staff(request).acts_as(*ENROLLERS),
     }
     return render(request, "gallery/detail.html", context)
@@ -94,68 +110,32 @@ def choose_pack(request: HttpRequest, gallery_id: int) -> HttpResponse:
     return redirect("gallery:settings", gallery.pk)
 
 
-def enrol(request: HttpRequest, gallery_id: int) -> HttpResponse:
-    gallery = browse_gallery(request, gallery_id, *ENROLLERS)
-    form = UploadForm(posted(request), request.FILES or None, initial=request.GET.dict())
+def delete_gallery(request: HttpRequest, gallery_id: int) -> HttpResponse:
+    gallery = get_gallery_to_delete(request, gallery_id)
+    form = DeletionForm(gallery, posted(request))
     if form.is_valid():
-        return redirect(uploads.start_enrolment(gallery, **form.cleaned_data, by=staff(request)))
-    recent = gallery.enrolments.select_related("job", "created_by").order_by("-pk")[:10]
-    return render(request, "gallery/enrol.html", {"gallery": gallery, "form": form, "recent": recent})
-
-
-def enrolment_report(request: HttpRequest, gallery_id: int, enrolment_id: int) -> HttpResponse:
-    gallery = browse_gallery(request, gallery_id, *ENROLLERS)
-    enrolment = get_object_or_404(gallery.enrolments, pk=enrolment_id)
-    counts = {outcome: Count("pk", filter=Q(outcome=outcome)) for outcome in FileReport.Outcome.values}
-    # Descending order puts "refused" first, which is what the user has to act on.
-    reports = enrolment.reports.select_related("subject").order_by("-outcome", "position")
-    context = {
-        "gallery": gallery,
-        "job": enrolment.job,
-        "counts": enrolment.reports.aggregate(**counts),
-        "page": page_of(request, reports, 100),
-        "flag_count": duplicates.open_flags(gallery).count(),
-    }
-    return render(request, "gallery/enrolment.html", context)
-
-
-def duplicate_list(request: HttpRequest, gallery_id: int) -> HttpResponse:
-    gallery = browse_gallery(request, gallery_id, *ENROLLERS)
-    page = page_of(request, duplicates.open_flags(gallery).select_related("subject", "other"), 12)
-    return render(request, "gallery/duplicates.html", {"gallery": gallery, "page": page})
-
-
-@require_POST
-def resolve_duplicate(request: HttpRequest, gallery_id: int, flag_id: int) -> HttpResponse:
-    gallery = browse_gallery(request, gallery_id, *ENROLLERS)
-    flag = get_object_or_404(duplicates.open_flags(gallery), pk=flag_id)
-    same_person = request.POST.get("decision") == "same"
-    duplicates.resolve(flag, same_person=same_person, by=staff(request))
-    messages.success(request, _("Merged into one subject.") if same_person else _("Kept as two people."))
-    return redirect("gallery:duplicates", gallery.pk)
+        with refusals_shown_on(form):
+            deletion.request_deletion(gallery, by=staff(request))
+            return redirect(reverse("gallery:list", query={"deleting": 1}))
+    size = gallery.subjects.filter(merged_into=None).count()
+    context = {"gallery": gallery, "form": form, "size": size, "reason": hooks.reason_to_keep(gallery)}
+    return render(request, "gallery/delete.html", context)
 
 
 def subject_detail(request: HttpRequest, gallery_id: int, subject_id: int) -> HttpResponse:
     subject = get_subject(request, gallery_id, subject_id)
     if subject.merged_into:
         return redirect(subject.merged_into)
-    _audit_browsing(request, subject.gallery, "subject.viewed", subject)
+    audit_browsing(request, subject.gallery, "subject.viewed", subject)
     photos = subject.photos.order_by("created_at").values_list("pk", "sha256", "measurement__geometry")
     context = {
         "gallery": subject.gallery,
         "subject": subject,
+        "held_count": subject.photos_aside.filter(is_held=True).count(),
         "photos": [] if subject.is_restricted else [_overlay(*photo) for photo in photos[:24]],
         "may_enrol": staff(request).acts_as(*ENROLLERS),
     }
     return render(request, "gallery/subject.html", context)
-
-
-def _audit_browsing(
-    request: HttpRequest, gallery: Gallery, action: str, target: Model, **details: int
-) -> None:
-    """Browsing a casework gallery could put a name to a pseudonymous candidate, so it leaves a trace."""
-    if gallery.is_casework:
-        audit.record(staff(request), action, target, **details)
 
 
 def _overlay(photo_id: UUID, sha256: str, geometry: bytes | memoryview) -> dict[str, object]:
@@ -183,5 +163,8 @@ def subject_portrait(request: HttpRequest, gallery_id: int, subject_id: int) -> 
 
 def photo_portrait(request: HttpRequest, photo_id: UUID) -> FileResponse:
     visible = Gallery.objects.browsable_by(staff(request))
-    photos = Photo.objects.filter(subject__gallery__in=visible, subject__is_restricted=False)
+    shown = Subject.objects.filter(gallery__in=visible, is_restricted=False)
+    photos = Photo.objects.filter(
+        Exists(shown.filter(pk=Coalesce(OuterRef("subject"), OuterRef("kept_for"))))
+    )
     return portrait_response(get_object_or_404(photos, pk=photo_id))

@@ -32,7 +32,7 @@ class ReviewedCandidateSerializer(serializers.Serializer):
     search = serializers.IntegerField(source="search_id")
     rank = serializers.IntegerField()
     subject = serializers.IntegerField(source="subject.pk", allow_null=True)
-    name = serializers.CharField(source="subject.name", allow_null=True)
+    name = serializers.CharField(source="subject", allow_null=True)
     is_restricted = serializers.BooleanField()
     reviewers = serializers.SerializerMethodField()
     reviews = ReviewSerializer(many=True)

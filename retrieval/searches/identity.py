@@ -1,17 +1,18 @@
 """Searching a gallery by face recognition, for the first time or again. Nothing here writes."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 from django.db import models
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from foundation.files import read_stored
-from records.gallery.models import Embedding, Gallery, Photo, Subject
+from records.gallery.history import photos_gone_since
+from records.gallery.models import Embedding, FormerPhoto, Gallery, Photo, Subject
 from records.gallery.vectors import BATCH, batches, identity_vectors
 from semface_core import arrays
 from semface_core.errors import SemFaceError
@@ -75,7 +76,7 @@ def match(gallery: Gallery, template: Template) -> Matches:
         (known.vectors @ template.vector)[known.searchable],
     )
     floor = matching.shortlist_floor(subjects, cosines)
-    photos, photo_ids = _read(_embeddings(gallery.pk, known.model), subjects[cosines >= floor], template)
+    photos, photo_ids = _read([_embeddings(gallery.pk, known.model)], subjects[cosines >= floor], template)
     verdict = matching.judge(
         template, photos, len(subjects), gallery.pack, lambda row: _conditions_of(photo_ids[row])
     )
@@ -92,15 +93,18 @@ def match(gallery: Gallery, template: Template) -> Matches:
 
 
 def match_again(record: dict[str, Any], candidates: Collection[int]) -> list[Match]:
-    """Vectors belong to photos, not to a snapshot, so it reads the photos that were enrolled by then.
+    """Vectors belong to photos, not to a snapshot, so it reads the photos that each record had then.
 
-    `candidates` count even if they have been restricted since.
+    `candidates` count even if they have been restricted or withdrawn since.
     """
     parameters = record["parameters"]
     template = Template(**{name: np.array(each, np.float32) for name, each in record["probe"].items()})
-    embeddings = _embeddings(record["gallery"], parameters["model"], candidates).filter(
-        photo__created_at__lte=record["created_at"]
-    )
+    gallery, model, then = record["gallery"], parameters["model"], record["created_at"]
+    moved = photos_gone_since(then).filter(subject__gallery=gallery)
+    embeddings = [
+        _embeddings(gallery, model, candidates).filter(photo__created_at__lte=then),
+        _embeddings(gallery, model, candidates, moved),
+    ]
     floor = parameters.get("shortlist", parameters["threshold"])
     shortlists = [subjects[vectors @ template.vector >= floor] for subjects, vectors in _blocks(embeddings)]
     if not shortlists:
@@ -116,31 +120,32 @@ def _pairs(ranking: matching.Ranking) -> list[Match]:
 
 
 def _embeddings(
-    gallery_id: int, model: str, despite_restriction: Collection[int] = ()
-) -> QuerySet[Embedding]:
-    return Embedding.objects.filter(
-        Q(photo__subject__is_restricted=False) | Q(photo__subject__in=despite_restriction),
-        model=model,
-        photo__subject__gallery=gallery_id,
-        photo__subject__role=Subject.Role.SEARCH,
-    )
+    gallery_id: int, model: str, candidates: Collection[int] = (), moved: QuerySet[FormerPhoto] | None = None
+) -> QuerySet:
+    """Each with its `owner`: of the photos now in searchable records, or of those that have `moved` out."""
+    owner = "photo__subject" if moved is None else "photo__departures__subject"
+    searchable = Q(**{f"{owner}__role": Subject.Role.SEARCH, f"{owner}__is_restricted": False})
+    among = Q(photo__subject__gallery=gallery_id) if moved is None else Q(photo__departures__in=moved)
+    found = Embedding.objects.filter(among, searchable | Q(**{f"{owner}__in": candidates}), model=model)
+    return found.annotate(owner=F(owner))
 
 
-def _blocks(embeddings: QuerySet[Embedding]) -> Iterator[tuple[Ints, Floats]]:
+def _blocks(embeddings: Sequence[QuerySet]) -> Iterator[tuple[Ints, Floats]]:
     """A web process replays searches too, and should not hold a whole gallery's vectors."""
-    rows = embeddings.values_list("photo__subject", "vector").iterator(chunk_size=BATCH)
+    rows = chain(*(each.values_list("owner", "vector").iterator(chunk_size=BATCH) for each in embeddings))
     while block := list(islice(rows, BATCH)):
         subjects, vectors = zip(*block, strict=True)
         yield np.array(subjects), np.array([np.frombuffer(each, np.float32) for each in vectors])
 
 
-def _read(embeddings: QuerySet[Embedding], subjects: Ints, like: Template) -> tuple[Photos, list[Any]]:
+def _read(embeddings: Sequence[QuerySet], subjects: Ints, like: Template) -> tuple[Photos, list[Any]]:
     """Every photo of these subjects, and its id."""
-    columns = ("photo", "photo__subject", "vector", "photo__measurement__features")
+    columns = ("photo", "owner", "vector", "photo__measurement__features")
     rows = [
         row
         for batch in batches(np.unique(subjects).tolist())
-        for row in embeddings.filter(photo__subject__in=batch).values_list(*columns)
+        for each in embeddings
+        for row in each.filter(owner__in=batch).values_list(*columns)
     ]
     vectors = np.zeros((len(rows), len(like.vector)), np.float32)
     structures = np.zeros((len(rows), 0 if like.structure is None else len(like.structure)), np.float32)

@@ -85,16 +85,15 @@ def replay_record(record: dict[str, Any]) -> Replay:
 def _replay_identity(record: dict[str, Any]) -> Replay:
     stored: list[Place] = record["candidates"]
     present = Subject.objects.filter(gallery=record["gallery"], pk__in=[place[1] for place in stored])
-    # A second name's photos have moved to the person whom it was merged into.
-    people = {pk: person or pk for pk, person in present.values_list("pk", "merged_into")}
+    people = dict(present.values_list("pk", "merged_into"))
     stored = [place for place in stored if place[1] in people]
     gaps = _erased_candidates(record, stored)
 
     try:
-        ranking = identity.match_again(record, people.values())
+        ranking = identity.match_again(record, people.keys())
     except SemFaceError as error:
         return Replay(False, [*gaps, str(error)], [])
-    if any(pk != person for pk, person in people.items()):
+    if any(people.values()):
         gaps.append(_("A candidate has since been merged with another subject."))
     if record["candidate_count"]:
         ranking = ranking[: len(stored)]

@@ -75,7 +75,7 @@ def portrait(request: HttpRequest, search_id: int, rank: int) -> FileResponse:
     """By rank, since a subject's id would undo the pseudonym."""
     search = get_search(request, search_id, None)
     found = get_object_or_404(search.candidates, rank=rank, subject__is_restricted=False)
-    return subject_portrait_response(found.subject_id)
+    return subject_portrait_response(found.subject_id, search.created_at)
 
 
 def picture(request: HttpRequest, search_id: int) -> HttpResponse:

@@ -28,6 +28,14 @@ GENERAL = [
         api:duplicate api:duplicates api:enrolment_files api:enrolments api:galleries/POST api:interviews
         api:new_search api:searches api:videos""",
     ),
+    (
+        SEARCHERS,
+        """gallery:apply_enrolment gallery:discard_enrolment gallery:edit gallery:enrolment_layout
+        gallery:held gallery:photos gallery:role gallery:unmerge
+        api:apply_enrolment api:enrolment api:held_photos api:subject/PATCH api:subject_merge
+        api:subject_move api:subject_photo api:subject_role api:subject_split api:subject_unmerge""",
+    ),
+    (STAFF, "gallery:delete api:subject"),
     (INVESTIGATORS, "cases:list cases:new api:cases"),
     (
         RESEARCHERS,

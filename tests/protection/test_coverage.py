@@ -37,6 +37,7 @@ ACCOUNTED_FOR = {
     "crowd.Study.attributes": "settings",
     "evaluation.Evaluation.groupings": "headings",
     "evaluation.Evaluation.tables": "totals",
+    "gallery.Enrolment.layout": "a manifest's headings",
     "gallery.Enrolment.subject_name": "found by name, in subjects.uploads_of",
     "gallery.Upload.file": "found by name, in subjects.uploads_of",
     "interviews.Interview.attributes": "settings",

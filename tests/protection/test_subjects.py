@@ -27,7 +27,7 @@ from oversight.protection.purging import purge
 from records.accounts import audit
 from records.accounts.models import AuditEvent
 from records.cases import cases
-from records.gallery import duplicates, vectors
+from records.gallery import merging, vectors
 from records.gallery.enrolment import encode_jpeg
 from records.gallery.models import DuplicateFlag, FileReport, Subject, Upload
 from records.gallery.uploads import start_enrolment
@@ -186,7 +186,7 @@ def test_the_command_only_previews_without_yes_and_never_guesses_a_name(rated_ga
 
 def test_erasing_either_name_of_a_merged_person_erases_both(rated_gallery):
     kept, alias, unsure = rated_gallery.subjects.filter(role="search").order_by("pk")[:3]
-    duplicates.resolve(DuplicateFlag.objects.create(subject=alias, other=kept), same_person=True)
+    merging.resolve(DuplicateFlag.objects.create(subject=alias, other=kept), same_person=True)
     DuplicateFlag.objects.create(subject=unsure, other=kept)
     alias.refresh_from_db()
     person = SubjectPerson(alias)

@@ -12,7 +12,7 @@ from PIL import Image
 from foundation.files import read_stored
 from labelling.training import snapshots
 from records.accounts.models import AuditEvent
-from records.gallery import duplicates, references, remeasuring
+from records.gallery import duplicates, merging, references, remeasuring
 from records.gallery.galleries import next_revision
 from records.gallery.models import Embedding, Gallery, Photo, Subject, Upload
 from tests import support
@@ -102,7 +102,7 @@ def twice(db, tmp_path):
 
 def test_a_reference_that_may_be_a_searchable_person_is_kept_from_witnesses_until_cleared(twice, run_jobs):
     assert not references.reference_faces(twice).exists()
-    duplicates.resolve(duplicates.open_flags(twice).get(), same_person=False)
+    merging.resolve(duplicates.open_flags(twice).get(), same_person=False)
     run_jobs()
     assert references.reference_faces(twice).get().name == "ref"
 
@@ -135,7 +135,7 @@ def test_a_merge_brings_up_a_third_name_that_the_two_had_hidden(db, folder, run_
     gallery = Gallery.objects.get()
     merged, *others = duplicates.open_flags(gallery)
     duplicates.open_flags(gallery).filter(pk__in=[flag.pk for flag in others]).delete()
-    duplicates.resolve(merged, same_person=True)
+    merging.resolve(merged, same_person=True)
     run_jobs()
     flag = duplicates.open_flags(gallery).get()
     assert {flag.subject, flag.other} == set(gallery.subjects.in_use())
