@@ -104,7 +104,3 @@ def testimony(interview: Interview) -> Testimony:
             _("The witness of %(interview)s has been erased or restricted.") % {"interview": interview}
         )
     return CurrentAnswers.of(interview).testimony(interview)
-
-
-def statements(interview: Interview) -> list[Comparison]:
-    return list(testimony(interview).comparisons)

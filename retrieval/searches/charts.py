@@ -1,7 +1,6 @@
 """The plots of a result."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from django.utils.safestring import SafeString
@@ -9,12 +8,11 @@ from django.utils.translation import gettext as _
 
 from foundation.ui.charts import Mark, bar_chart, row_chart
 from retrieval.searches.explanation import Explanation
-from semface_core.types import Floats, Signatures
+from semface_core.types import Signatures
 
 NINETY_PERCENT = 1.645
 MOST_SERIES = 6
 FULL_BAR = 2.0
-WORTH_NAMING = 0.4
 
 
 def description_chart(explanation: Explanation) -> SafeString:
@@ -42,22 +40,6 @@ def agreement_chart(explanation: Explanation, subject_id: int) -> SafeString:
         value_format="{:+z.1f}",
         x_label=_("Left: against this face. Right: for it."),
     )
-
-
-def strip(names: Sequence[str], values: Floats) -> dict[str, Any]:
-    """A candidate's agreement in brief: a bar per reason, and the ones that weigh most, by name."""
-    heights = (np.clip(np.abs(values) / FULL_BAR, 0.04, 1) * 10).round(1).tolist()
-    order = np.argsort(-values)
-    return {
-        "width": 10 * len(values),
-        "bars": [
-            {"name": name, "x": 10 * place, "y": 10 - height if value > 0 else 10, "height": height}
-            | {"fits": value > 0}
-            for place, (name, value, height) in enumerate(zip(names, values, heights, strict=True))
-        ],
-        "fits": [names[place] for place in order[:3] if values[place] > WORTH_NAMING],
-        "differs": [names[place] for place in order[::-1][:3] if values[place] < -WORTH_NAMING],
-    }
 
 
 def _ratings_chart(

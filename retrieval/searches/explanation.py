@@ -21,6 +21,8 @@ from semface_core.search.probe import TooLittleInformationError
 from semface_core.types import Floats, Ints, Signatures
 
 WORDINGS = [WORDING[key] for key in KEYS]
+WORTH_NAMING = 0.4
+MOST_FITS, MOST_DIFFERENCES = 3, 2
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,14 @@ def phrases_of(search: Search) -> list[ReadPhrase]:
         if witness.statement and search.method == Method.BAYES
         for phrase in witness.statement.phrases
     ]
+
+
+@dataclass(frozen=True)
+class Brief:
+    """The reasons that weigh most for a candidate and against them, by name."""
+
+    fits: list[str]
+    differs: list[str]
 
 
 class Explanation:
@@ -97,6 +107,17 @@ class Explanation:
             self._ranker.elo_probe(self._probe), faces.mean, self.columns
         )
 
+    def in_brief(self, subject_ids: Sequence[int]) -> list[Brief]:
+        names = self.reason_names
+
+        def weightiest(values: Floats, most: int) -> list[str]:
+            return [names[at] for at in np.argsort(-values)[:most] if values[at] > WORTH_NAMING]
+
+        return [
+            Brief(weightiest(values, MOST_FITS), weightiest(-values, MOST_DIFFERENCES))
+            for values in self.terms(subject_ids)
+        ]
+
     @cached_property
     def columns(self) -> Ints:
         """The attributes among the reasons."""
@@ -112,11 +133,6 @@ class Explanation:
     def description(self) -> Signatures:
         sincere = [witness for witness in self.witnesses if not is_guessing(witness)]
         return memory.combined(sincere or self.witnesses).describe(self._correlation)
-
-    @property
-    def described_values(self) -> Floats:
-        """NaN where nothing was said, so that a picture never suggests a skin tone or age by inference."""
-        return np.where(np.isin(np.arange(len(KEYS)), self.columns), self.description.mean[0], np.nan)
 
     def ratings(self, subject_ids: Sequence[int]) -> Signatures:
         return self._bayes.ratings.of(subject_ids)
@@ -175,4 +191,4 @@ class Explanation:
 def _name(reason: Reason) -> str:
     if reason.kind == "attribute":
         return str(WORDING[reason.key].name)
-    return _("Likeness to the faces picked") if reason.kind == "likeness" else reason.key
+    return _("The faces picked") if reason.kind == "likeness" else reason.key

@@ -12,7 +12,6 @@ urlpatterns = [
     path("searches/", views.search_list, name="list"),
     path(SEARCH, views.detail, name="detail"),
     path(SEARCH + "ranking.csv", views.export, name="export"),
-    path(SEARCH + "picture.jpg", views.picture, name="picture"),
     path(SEARCH + "replay/", views.check, name="replay"),
     path(CANDIDATE, views.candidate, name="candidate"),
     path(CANDIDATE + "face.jpg", views.portrait, name="portrait"),

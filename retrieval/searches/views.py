@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.contrib import messages
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
@@ -13,7 +13,6 @@ from labelling.training import snapshots
 from records.accounts.access import staff
 from records.accounts.models import Role
 from records.gallery.access import get_gallery, subject_portrait_response
-from records.gallery.enrolment import encode_jpeg
 from retrieval.searches import charts, noise
 from retrieval.searches.access import candidates_of, get_search, shown_candidates, visible_searches
 from retrieval.searches.explanation import Explanation, phrases_of
@@ -36,15 +35,15 @@ def detail(request: HttpRequest, search_id: int) -> HttpResponse:
         "search": search,
         "page": page,
         "phrases": phrases_of(search),
+        "interviews": search.interviews.select_related("witness").order_by("pk"),
         "erased": search.candidate_count - page.paginator.count,
         "leads": [(lead, None) for lead in leads],
     }
     if explanation := Explanation.of(search):
-        agreement = explanation.terms([candidate.subject_id for candidate in page])
-        strips = [charts.strip(explanation.reason_names, values) for values in agreement]
+        reasons = explanation.in_brief([candidate.subject_id for candidate in page])
         context |= {
             "explanation": explanation,
-            "leads": list(zip(leads, strips, strict=True)),
+            "leads": list(zip(leads, reasons, strict=True)),
             "description_chart": charts.description_chart(explanation),
             "witnesses_chart": len(explanation.witnesses) > 1 and charts.witnesses_chart(explanation),
         }
@@ -76,17 +75,6 @@ def portrait(request: HttpRequest, search_id: int, rank: int) -> FileResponse:
     search = get_search(request, search_id, None)
     found = get_object_or_404(search.candidates, rank=rank, subject__is_restricted=False)
     return subject_portrait_response(found.subject_id, search.created_at)
-
-
-def picture(request: HttpRequest, search_id: int) -> HttpResponse:
-    """A face of nobody with the described attributes."""
-    from semface_core import synthetic
-
-    explanation = Explanation.of(get_search(request, search_id, None))
-    if explanation is None:
-        raise Http404
-    image = synthetic.render(explanation.described_values)
-    return HttpResponse(encode_jpeg(image), content_type="image/jpeg")
 
 
 def export(request: HttpRequest, search_id: int) -> StreamingHttpResponse:

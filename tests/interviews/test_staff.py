@@ -47,6 +47,22 @@ def test_several_witnesses_are_ranked_together(gallery, investigator, client_of)
     response = client_of(investigator).post(first.get_absolute_url(), data)
     search = second.searches.get()
     assert (response.url, set(search.interviews.all())) == (search.get_absolute_url(), {first, second})
+    page = client_of(investigator).get(response.url).text
+    assert all(f'href="{interview.get_absolute_url()}"' in page for interview in (first, second))
+
+
+@pytest.mark.parametrize(("questions", "verdict"), [(20, "descriptions differ"), (1, "too little to tell")])
+def test_witnesses_who_give_opposite_answers_never_agree(
+    gallery, investigator, client_of, questions, verdict
+):
+    first, second = (respondent(gallery, investigator, "ten_faces").describe() for _ in range(2))
+    first.recall("person-00", 30)
+    for given in first.interview.answers.all()[:questions]:
+        second.answer(second.ask(), "less" if given.value == "more" else "more")
+    search = ranking.rank([first.seal(), second.seal()], by=investigator)
+    page = client_of(investigator).get(search.get_absolute_url()).text
+    assert verdict in page or "like guesses" in page
+    assert "fit one face" not in page
 
 
 def test_one_witness_never_counts_twice(gallery, investigator):

@@ -13,7 +13,7 @@ from foundation.files import read_stored
 from labelling.crowd.labels import labels_fingerprint
 from labelling.training.jobs import request_training
 from records.accounts.models import AuditEvent
-from records.gallery.models import DuplicateFlag, Photo, Subject
+from records.gallery.models import Photo, Subject
 from retrieval.interviews import answers, planning, ranking
 from retrieval.interviews.errors import InterviewError
 from retrieval.interviews.models import Interview
@@ -79,7 +79,7 @@ def test_a_reference_that_is_withdrawn_is_not_shown_again(gallery, investigator,
     witness.answer(first, "more")
     subject = witness.interview.faces.get(number=first["face"]).subject
     if doubt == "flagged":
-        DuplicateFlag.objects.create(subject=subject, other=Subject.objects.searchable().first())
+        Subject.objects.filter(pk=subject.pk).update(resembles_searchable=True)
     elif doubt == "restricted":
         Subject.objects.filter(pk=subject.pk).update(is_restricted=True)
     else:

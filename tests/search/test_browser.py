@@ -19,9 +19,7 @@ def test_staff_read_a_result_check_it_and_set_the_noise(open_page, rated_gallery
     page.goto(reverse("searches:list"))
     page.get_by_role("link", name=str(search)).click()
     assert page.locator(".candidate h3").first.inner_text() == "person-03"
-    assert page.locator(".approximation img").evaluate(
-        "image => image.decode().then(() => image.naturalWidth)"
-    )
+    assert "Fits:" in page.locator(".candidate").first.inner_text()
     page.get_by_role("button", name="Check by computing it again").click()
     page.get_by_text("the result is the same").wait_for()
     page.get_by_text("Compare the witnesses").click()

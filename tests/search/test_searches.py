@@ -221,7 +221,6 @@ def test_casework_results_are_pseudonymous_and_closed_to_outsiders_and_interview
     assert client_of(investigator).get(readable[2]).json()["candidates"][0]["subject"] is None
 
     images = [
-        reverse("searches:picture", args=[search.pk]),
         reverse("searches:portrait", args=[search.pk, 1]),
     ]
     for user, status in ((colleague, 403), (outsider, 404), (administrator, 404)):
