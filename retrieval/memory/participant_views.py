@@ -67,6 +67,7 @@ def _debrief(request: HttpRequest, trial: Trial) -> HttpResponse:
     context: dict[str, object] = {"trial": trial}
     if trial.study is None or trial.study.shows_result:
         context["outcome"] = outcome = scoring.score(trial)
-        context["leaders"] = scoring.leaders(trial) if is_own_demo and outcome and outcome.rank else None
+        if is_own_demo and outcome and outcome.rank:
+            context |= {"leaders": scoring.leaders(trial), "steps": scoring.ranks_by_step(trial)}
         audit.record(trial.tried_by, "trial.result_viewed", trial)
     return render(request, "memory/debrief.html", context | {"is_own_demo": is_own_demo})

@@ -1,6 +1,6 @@
 """What a study's trials add up to. Each participant gives one trial, so trials are taken as independent."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -10,7 +10,8 @@ import numpy as np
 from django.db.models import Count, Q
 
 from labelling.training.models import Method
-from retrieval.interviews.models import Answer
+from retrieval.interviews.models import Answer, LikenessScreen, ReferenceFace, Reply
+from retrieval.interviews.replies import SCREEN_OF
 from retrieval.memory.models import Condition, MemoryStudy, Outcome
 
 CURVE_POINTS = 20
@@ -35,6 +36,7 @@ TRIAL_COLUMNS = (
     "snapshot",
 )
 ANSWER_COLUMNS = ("participant", "target", "attribute", "reference", "answer", "is_correction", "at")
+REPLY_COLUMNS = ("participant", "target", "question", "answer", "shown", "is_correction", "at")
 
 
 @dataclass
@@ -92,10 +94,12 @@ def trial_rows(study: MemoryStudy) -> Iterator[tuple[Any, ...]]:
     outcomes: dict[int, dict[str, Outcome]] = defaultdict(dict)
     for outcome in Outcome.objects.filter(trial__study=study):
         outcomes[outcome.trial_id][outcome.method] = outcome
-    first_answers = Q(interview__answers__is_correction=False, interview__answers__face__isnull=False)
-    trials = study.trials.usable().annotate(answered=Count("interview__answers", filter=first_answers))
+    compared = Answer.objects.filter(interview__trial__study=study, is_late=False).exclude(face=None)
+    answered = Counter(
+        row[0] for row in compared.values_list("interview", "attribute", "face").order_by().distinct()
+    )
     related = ("witness", "target", "interview__description", "interview__confidence")
-    for trial in trials.select_related(*related).order_by("pk"):
+    for trial in study.trials.usable().select_related(*related).order_by("pk"):
         interview, default = trial.interview, outcomes[trial.pk].get(Method.BAYES)
         paper = outcomes[trial.pk].get(Method.PAPER)
         begun, ended = (interview.begun_at, interview.ended_at) if interview else (None, None)
@@ -108,7 +112,7 @@ def trial_rows(study: MemoryStudy) -> Iterator[tuple[Any, ...]]:
             trial.target.key,
             trial.target_present,
             interview.state if interview else "waiting" if trial.exposed_at else "consented",
-            trial.answered,
+            answered[trial.interview_id],
             _seconds(begun, ended),
             *(getattr(getattr(interview, part, None), "words", "") for part in ("description", "confidence")),
             default and default.gallery_size,
@@ -125,8 +129,8 @@ def _seconds(start: datetime | None, end: datetime | None) -> int | None:
 
 
 def answer_rows(study: MemoryStudy) -> Iterator[tuple[Any, ...]]:
-    """Every entry, in order. The reference is empty for a skip, and for a face that was erased."""
-    answers = Answer.objects.filter(interview__trial__in=study.trials.usable()).exclude(
+    """Every entry that counted, in order. The reference is empty for a skip, and for a face that was erased."""
+    answers = Answer.objects.filter(interview__trial__in=study.trials.usable(), is_late=False).exclude(
         face__subject__is_restricted=True
     )
     for *row, at in answers.values_list(
@@ -139,3 +143,30 @@ def answer_rows(study: MemoryStudy) -> Iterator[tuple[Any, ...]]:
         "at",
     ).iterator():
         yield *row, at.isoformat()
+
+
+def reply_rows(study: MemoryStudy) -> Iterator[tuple[Any, ...]]:
+    """Plain answers and picks. Lists are joined by semicolons, and a face that has gone is left empty."""
+    of_study = Q(interview__trial__in=study.trials.usable())
+    faces = ReferenceFace.objects.filter(of_study, subject__is_restricted=False)
+    keys = {(row[0], row[1]): row[2] for row in faces.values_list("interview", "number", "subject__key")}
+    screens = LikenessScreen.objects.filter(of_study).reverse().values_list("interview", "number", "faces")
+    layouts = {(interview, number): shown for interview, number, shown in screens}
+    replies = Reply.objects.filter(of_study, is_late=False).values_list(
+        "interview",
+        "interview__witness__pseudonym",
+        "interview__trial__target__name",
+        "question",
+        "value",
+        "is_correction",
+        "at",
+    )
+    for interview, participant, target, question, value, is_correction, at in replies.iterator():
+        shown = ""
+        if question in SCREEN_OF:
+            shown = ";".join(
+                keys.get((interview, face), "") for face in layouts[interview, SCREEN_OF[question]]
+            )
+            value = [keys.get((interview, face), "") for face in value]
+        answer = ";".join(value) if isinstance(value, list) else value
+        yield participant, target, question, answer, shown, is_correction, at.isoformat()

@@ -17,6 +17,7 @@ urlpatterns = [
     path(STUDY + "adopt/", views.adopt_noise, name="adopt"),
     path(STUDY + "trials.csv", views.export, {"table": "trials"}, name="trials"),
     path(STUDY + "answers.csv", views.export, {"table": "answers"}, name="answers"),
+    path(STUDY + "replies.csv", views.export, {"table": "replies"}, name="replies"),
     path("memory/join/<slug:study_key>/", participant_views.join, name="join"),
     path("memory/trial/<slug:key>/", participant_views.trial_screen, name="trial"),
 ]

@@ -80,4 +80,6 @@ def export(request: HttpRequest, gallery_id: int, study_id: int, table: str) -> 
     filename = f"memory-study-{study.pk}-{table}.csv"
     if table == "trials":
         return csv_download(filename, results.TRIAL_COLUMNS, results.trial_rows(study))
+    if table == "replies":
+        return csv_download(filename, results.REPLY_COLUMNS, results.reply_rows(study))
     return csv_download(filename, results.ANSWER_COLUMNS, results.answer_rows(study))

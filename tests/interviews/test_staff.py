@@ -52,9 +52,7 @@ def test_several_witnesses_are_ranked_together(gallery, investigator, client_of)
 
 
 @pytest.mark.parametrize(("questions", "verdict"), [(20, "descriptions differ"), (1, "too little to tell")])
-def test_witnesses_who_give_opposite_answers_never_agree(
-    gallery, investigator, client_of, questions, verdict
-):
+def test_opposite_answers_never_count_as_agreement(gallery, investigator, client_of, questions, verdict):
     first, second = (respondent(gallery, investigator, "ten_faces").describe() for _ in range(2))
     first.recall("person-00", 30)
     for given in first.interview.answers.all()[:questions]:

@@ -33,6 +33,7 @@ def test_a_visitor_is_the_witness_and_stays_signed_in(open_page, gallery, admini
         .get_by_text("You saw this")
         .is_visible()
     )
+    assert page.get_by_role("row", name="With the faces you picked").is_visible()
     assert_accessible(page)
     page.get_by_role("link", name="See the investigator's side").click()
     page.get_by_role("button", name="Rank the gallery").wait_for()

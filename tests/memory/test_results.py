@@ -17,7 +17,7 @@ from retrieval.memory.jobs import request_noise
 from retrieval.memory.models import MemoryStudy, Outcome
 from retrieval.searches.ranker import Ranker
 from semface_core.attributes import COLUMN
-from tests.interviews.support import ACCOUNT
+from tests.interviews.support import ACCOUNT, Respondent
 from tests.memory.support import DESIGN, Participant
 
 
@@ -173,3 +173,24 @@ def test_an_impossible_design_is_refused_with_its_cause(
     design = DESIGN | {"exposures_seconds": exposures, "delays_minutes": delays}
     assert cause in client_of(researcher).post(reverse("memory:new", args=[gallery.pk]), design).text
     assert not MemoryStudy.objects.exists()
+
+
+def test_plain_answers_and_picks_are_exported_and_a_repeat_is_not_counted(study, researcher, client_of):
+    participant = Participant(study)
+    participant.press("look")
+    participant.press("interview")
+    witness = Respondent(participant.key).describe()
+    witness.reply("sex", "man")
+    witness.pick_likenesses("person-00")
+    question = witness.ask()
+    for _ in range(2):
+        witness.answer(question, "more")
+
+    def table(name):
+        url = reverse(f"memory:{name}", args=[study.gallery_id, study.pk])
+        return pd.read_csv(io.BytesIO(client_of(researcher).get(url).getvalue()))
+
+    sex, picks = table("replies").itertuples()
+    assert (sex.question, sex.answer) == ("sex", "man")
+    assert set(picks.answer.split(";")) < set(picks.shown.split(";")) == {f"ref-{n:02}" for n in range(12)}
+    assert table("trials").answers.tolist() == [1]
