@@ -126,14 +126,14 @@ class Respondent:
         at = {"attribute": question["attribute"], "face": question["face"]}
         return self.post("answers", key=str(key or uuid.uuid4()), value=value, **at, **extra)
 
-    def recall(self, name, questions=24):
-        """Answer truthfully about this subject."""
+    def recall(self, name, questions=24, inverted=False):
+        """Answer truthfully about this subject, or the opposite."""
         for _ in range(questions):
             if (question := self.ask()) is None:
                 break
             reference = self.interview.faces.get(number=question["face"]).subject.name
             gap = (true_attributes(name) - true_attributes(reference))[COLUMN[question["attribute"]]]
-            assert self.answer(question, "more" if gap > 0 else "less").status_code == 204
+            assert self.answer(question, "more" if (gap > 0) != inverted else "less").status_code == 204
         return self
 
     def seal(self):

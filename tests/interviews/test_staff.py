@@ -53,13 +53,10 @@ def test_several_witnesses_are_ranked_together(gallery, investigator, client_of)
 
 @pytest.mark.parametrize(("questions", "verdict"), [(20, "descriptions differ"), (1, "too little to tell")])
 def test_opposite_answers_never_count_as_agreement(gallery, investigator, client_of, questions, verdict):
-    first, second = (respondent(gallery, investigator, "ten_faces").describe() for _ in range(2))
-    first.recall("person-00", 30)
-    for given in first.interview.answers.all()[:questions]:
-        second.answer(second.ask(), "less" if given.value == "more" else "more")
-    search = ranking.rank([first.seal(), second.seal()], by=investigator)
-    page = client_of(investigator).get(search.get_absolute_url()).text
-    assert verdict in page or "like guesses" in page
+    first = sealed_interview(gallery, investigator, questions=20)
+    second = respondent(gallery, investigator).describe().recall("person-00", questions, inverted=True).seal()
+    page = client_of(investigator).get(ranking.rank([first, second], by=investigator).get_absolute_url()).text
+    assert verdict in page
     assert "fit one face" not in page
 
 
