@@ -129,7 +129,7 @@ def _seconds(start: datetime | None, end: datetime | None) -> int | None:
 
 
 def answer_rows(study: MemoryStudy) -> Iterator[tuple[Any, ...]]:
-    """Every entry that counted, in order. The reference is empty for a skip, and for a face that was erased."""
+    """Every entry that counted, in order. The reference is empty for a skip, and for an erased face."""
     answers = Answer.objects.filter(interview__trial__in=study.trials.usable(), is_late=False).exclude(
         face__subject__is_restricted=True
     )
