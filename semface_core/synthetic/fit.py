@@ -54,15 +54,11 @@ def read_sitters(london: Path) -> Sitters:
 
 
 def read_faces(london: Path, subjects: list[str]) -> tuple[Floats, Floats]:
-    points = {subject: np.zeros((189, 2)) for subject in subjects}
-    with (london / "landmarks.csv").open() as file:
-        for row in csv.DictReader(file):
-            if row["subject"] in points:
-                points[row["subject"]][int(row["point"])] = float(row["x"]), float(row["y"])
-    shapes = _align(np.array(list(points.values())))
+    points = landmarks.read(london, subjects)
+    shapes = _align(points)
     mean = shapes.mean(axis=(0, 1))
     textures = []
-    for subject, own in points.items():
+    for subject, own in zip(subjects, points, strict=True):
         photo = np.asarray(Image.open(london / "neutral_front" / f"{subject}.jpg"), np.float32)
         x, y = paint.thin_plate_map(mean[landmarks.ANCHORS], own[landmarks.ANCHORS])
         texture = np.log(paint.warp(photo, x, y) + model.BLACK_LEVEL)
@@ -89,7 +85,7 @@ def _align(points: Floats) -> Floats:
 
 def fit(sitters: Sitters) -> Arrays:
     mean = sitters.shapes.mean(axis=(0, 1))
-    cheeks = paint.filled(*(paint.rounded(mean[side]) for side in ([44, 45, 158, 165], [49, 48, 161, 168])))
+    cheeks = paint.filled(*(paint.rounded(mean[side]) for side in landmarks.CHEEKS))
     brows = paint.filled(mean[landmarks.LEFT_BROW], mean[landmarks.RIGHT_BROW])
     colours = _mean_under(cheeks, sitters.textures)
     measured = np.einsum("smpa,kpa->sk", sitters.shapes, rulers()) / 2

@@ -1,9 +1,19 @@
 """Parts of the London Set's 189-point template, and what each attribute measures on it."""
 
+import csv
+from pathlib import Path
+
+import numpy as np
+
+from semface_core.types import Floats
+
 PUPILS = [0, 1]
 LEFT_BROW = [71, 72, 73, 74, 75, 76, 84, 83]
 RIGHT_BROW = [82, 81, 80, 79, 78, 77, 85, 86]
 LIPS = [87, 88, 89, 90, 91, 92, 93, 108, 107, 106, 105, 104]
+EYES = ([18, 19, 20, 21, 22, 30, 29, 28], [23, 24, 25, 26, 27, 33, 32, 31])
+FEATURES = (LEFT_BROW, RIGHT_BROW, *EYES, LIPS)
+CHEEKS = ([44, 45, 158, 165], [49, 48, 161, 168])
 LEFT_EAR = [109, 115, 116, 117, 118, 119, 111]
 JAW = [109, 185, 110, 186, 111, 125, 126, 127, 128, 129, 130, 131, 132, 133, 114, 188, 113, 187, 112]
 HAIRLINE = list(range(134, 145))
@@ -35,3 +45,13 @@ MEASUREMENTS: dict[str, list[_Span]] = {
     "nose_mouth_distance": [(Y, [55], [90])],
     "nose_width": [(X, [62, 63], [67, 68])],
 }
+
+
+def read(london: Path, subjects: list[str]) -> Floats:
+    """Subject x point x 2, as published with the photos."""
+    points = {subject: np.zeros((189, 2)) for subject in subjects}
+    with (london / "landmarks.csv").open() as file:
+        for row in csv.DictReader(file):
+            if row["subject"] in points:
+                points[row["subject"]][int(row["point"])] = float(row["x"]), float(row["y"])
+    return np.array(list(points.values()))

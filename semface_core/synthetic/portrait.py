@@ -36,7 +36,7 @@ def draw(attributes: Floats, seed: int | None) -> Image:
     shape_rng, skin_rng, hair_rng, beard_rng, frame_rng, rng = np.random.default_rng(seed or 0).spawn(6)
     mean = model.load()["shape_mean"]
     points = model.landmarks(attributes, None if seed is None else shape_rng)
-    head_mask, neck_mask, shirt_mask, form = _body()
+    head_mask, neck_mask, shirt_mask, form = body()
 
     skin = shaded(model.skin(attributes, None if seed is None else skin_rng), form)
     skin -= np.square(np.maximum(np.minimum(skin, 320) - 170, 0)) / 330  # Highlights roll off as on film.
@@ -54,7 +54,7 @@ def draw(attributes: Floats, seed: int | None) -> Image:
     shadow = np.roll(blur(style.opacity, 5), 4, axis=0) * np.maximum(head_mask, neck_mask)
     picture = over(shaded(picture, 1 - 0.4 * shadow), style.layer, style.opacity)
 
-    picture = warp(picture, *thin_plate_map(_anchors(points), _anchors(mean)), cv2.BORDER_REPLICATE)
+    picture = warp(picture, *thin_plate_map(anchors(points), anchors(mean)), cv2.BORDER_REPLICATE)
     picture = details.spectacles(picture, points, rating["spectacles"], frame_rng)
     picture = picture + 0.2 * (picture - blur(picture, 1.3))
     return _bytes(shaded(picture, 1 + rng.uniform(-0.05, 0.05) * X / 120))
@@ -68,7 +68,7 @@ def photograph(portrait: Image, rng: np.random.Generator) -> Image:
     return _bytes(blur(picture * tinted(light, rng.uniform(0.97, 1.03, 3)), rng.uniform(0.3, 0.8)))
 
 
-def _anchors(points: Floats) -> Floats:
+def anchors(points: Floats) -> Floats:
     """The points that steer the warp. The skull is an arch, since the sitters' hairlines would dent it."""
     left, right, crown = points[109], points[112], points[139, 1]
     centre = (left + right) / 2
@@ -81,7 +81,7 @@ def _anchors(points: Floats) -> Floats:
 
 
 @cache
-def _body() -> tuple[Floats, Floats, Floats, Floats]:
+def body() -> tuple[Floats, Floats, Floats, Floats]:
     """Masks of the head, neck and shirt on the mean shape, and the shading that rounds the bare skull."""
     mean = model.load()["shape_mean"]
     ear = rounded(np.vstack([mean[landmarks.LEFT_EAR] + [1, 0], [110, 310], [110, 240]]))
