@@ -1,7 +1,6 @@
 """Faces of nobody, with known attributes. See docs/models/face-model.md."""
 
 from semface_core.synthetic.faces import (
-    REFERENCE_SEED,
     Face,
     another_photo,
     gold_pair,
@@ -11,7 +10,6 @@ from semface_core.synthetic.faces import (
 )
 
 __all__ = [
-    "REFERENCE_SEED",
     "Face",
     "another_photo",
     "gold_pair",

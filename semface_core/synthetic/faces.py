@@ -24,8 +24,6 @@ _MARGINALS = {
 }
 _LIMIT = 2.6
 MARGIN = 50
-REFERENCE_SEED = 218
-"""Of 300 seeds, the one whose 40 reference faces hold the fewest freakish combinations of attributes."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,13 +8,13 @@ from labelling.crowd.models import Worker
 from labelling.training import snapshots
 from records.accounts.models import Role, User
 from records.gallery.models import Gallery
-from semface_site.demo import filling
+from semface_core.synthetic import stock
 
 
 @pytest.fixture
 def demo(transactional_db, monkeypatch):
-    monkeypatch.setattr(filling, "REFERENCES", 10)
-    monkeypatch.setattr(filling, "SEARCHABLE", 4)
+    monkeypatch.setattr(stock, "REFERENCES", range(10))
+    monkeypatch.setattr(stock, "DEMO_PEOPLE", stock.DEMO_PEOPLE[:4])
 
     def run():
         out = io.StringIO()

@@ -36,7 +36,15 @@ HAIR_SHADES = {
     "grey": (102, 98, 95),
     "white": (168, 164, 160),
 }
-_CLOTHES = ((38, 42, 54), (60, 62, 68), (30, 30, 33), (70, 80, 98), (86, 58, 60), (66, 76, 70), (140, 146, 156))
+_CLOTHES = (
+    (38, 42, 54),
+    (60, 62, 68),
+    (30, 30, 33),
+    (70, 80, 98),
+    (86, 58, 60),
+    (66, 76, 70),
+    (140, 146, 156),
+)
 _BEARDS = {"none": -0.6, "stubble": 0.5, "moustache": 1.2, "goatee": 1.8, "beard": 2.6}
 _LENGTHS = {"bald": -2.6, "balding": -2, "cropped": -1.6, "coiled": -1, "short": -0.8, "tousled": -0.4}
 # How each decade past forty moves a measurement: lips thin, brows and lids sink, the nose lengthens.
@@ -56,7 +64,9 @@ def attributes_of(part: Part, rng: np.random.Generator) -> Floats:
     values = 0.75 * np.linalg.cholesky(correlation) @ rng.standard_normal(len(KEYS))
     # The sitters are young and few are heavy, so their ties to age and build are not followed far.
     wanted = np.clip(list(given.values()), -1.5, [1.5, 0.3, 1.6, 1.8])
-    values += correlation[:, known] @ np.linalg.solve(correlation[np.ix_(known, known)], wanted - values[known])
+    values += correlation[:, known] @ np.linalg.solve(
+        correlation[np.ix_(known, known)], wanted - values[known]
+    )
     for key, slope in _AGEING.items():
         values[COLUMN[key]] += slope * _decades_past_forty(part)
     values[COLUMN["face_width"]] += 0.25 * part.build
@@ -122,7 +132,9 @@ def _fleshed(part: Part, x: Floats, y: Floats) -> tuple[Floats, Floats]:
     return (model.MIDDLE + across / spread).astype(np.float32), (y - sinking).astype(np.float32)
 
 
-def _choose(donors: Sequence[Donor], misfit: Callable[[Donor], float], rng: np.random.Generator) -> list[Donor]:
+def _choose(
+    donors: Sequence[Donor], misfit: Callable[[Donor], float], rng: np.random.Generator
+) -> list[Donor]:
     """Different sitters, the likelier the better they fit."""
     order = np.argsort([misfit(donor) - rng.gumbel() for donor in donors])
     firsts: dict[str, Donor] = {}
@@ -172,16 +184,26 @@ def _skin(part: Part, donors: Sequence[Donor], shade: Floats, rng: np.random.Gen
     logs = _with_scalp(_blended(layers, weights, bare, gain=1.45), rng)
     # The donors' own hue, at the wanted darkness. Going all the way would bleach the whites of the eyes.
     tone = np.mean(tones, 0)
-    tone = tone + 0.75 * (cheek - tone).mean() * fitted["colour_slopes"][0] / fitted["colour_slopes"][0].mean()
+    tone = (
+        tone + 0.75 * (cheek - tone).mean() * fitted["colour_slopes"][0] / fitted["colour_slopes"][0].mean()
+    )
 
-    brows = blur(filled(*(fitted["shape_mean"][brow] for brow in (landmarks.LEFT_BROW, landmarks.RIGHT_BROW))), 4)
+    brows = blur(
+        filled(*(fitted["shape_mean"][brow] for brow in (landmarks.LEFT_BROW, landmarks.RIGHT_BROW))), 4
+    )
     fading = np.interp(shade.mean(), (60, 180), (0, 0.9)) * np.minimum(1.5 * brows, 1)
     logs = logs - shaded(np.minimum(blur(logs, 2.5) + 0.3, 0), 0.7 * fading)
     if decades:
         oldest = [donor for donor in donors if donor.labels["apparent_age"] >= 42]
         elders = _choose(oldest, lambda donor: 2.0 * (donor not in same_sex), rng)
         grey = [donor.skin.mean(-1) for donor in elders]
-        creases = np.mean([(blur(g, 0.7) - blur(g, 7)) * blur(d.is_skin, 5) ** 6 for g, d in zip(grey, elders, strict=True)], 0)
+        creases = np.mean(
+            [
+                (blur(g, 0.7) - blur(g, 7)) * blur(d.is_skin, 5) ** 6
+                for g, d in zip(grey, elders, strict=True)
+            ],
+            0,
+        )
         features = blur(filled(*(fitted["shape_mean"][points] for points in landmarks.FEATURES)), 4)
         free = ramp(features, 0.35, 0.02) * (1 if part.is_man else 1 - 0.7 * lower)
         logs += (0.42 * decades * np.clip(creases, -0.15, 0.06) * free * ramp(Y, 115, 150))[..., None]
@@ -200,7 +222,9 @@ def _with_scalp(logs: Floats, rng: np.random.Generator) -> Floats:
     return over(logs, scalp, ramp(Y - 45 * ramp(np.abs(X), 65, 105), 165, 120))
 
 
-def _hair(part: Part, donors: Sequence[Donor], shade: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
+def _hair(
+    part: Part, donors: Sequence[Donor], shade: Floats, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
     style = {"balding": "short", "bald": "cropped"}.get(part.hairstyle, part.hairstyle)
     chosen = _choose([donor for donor in donors if style in donor.hairstyles], lambda donor: 0, rng)
     outline = np.average([donor.outline for donor in chosen], 0, rng.dirichlet([3] * len(chosen)))
@@ -221,14 +245,18 @@ def _hair(part: Part, donors: Sequence[Donor], shade: Floats, rng: np.random.Gen
     cover = np.clip(1.25 * (cover + 0.8 * (cover - blur(cover, 2))) - 0.15, 0, 1)
     cover *= ramp(blur(cover, 9), 0.1, 0.3)
     # Fair hair hides less of the skin at its roots.
-    cover *= 1 - np.interp(shade.mean(), (25, 120), (0.3, 0.9)) * ramp(blur(cover, 6), 0.95, 0.4) * (hair.SKULL < 1)
+    cover *= 1 - np.interp(shade.mean(), (25, 120), (0.3, 0.9)) * ramp(blur(cover, 6), 0.95, 0.4) * (
+        hair.SKULL < 1
+    )
     cover *= ramp(blur(filled(np.vstack([rim, [[365, 400], [34, 400]]])), 7), 0.03, 0.3)
     # No backdrop may show between the skull and the hair.
     cover = np.maximum(cover, np.minimum(1.5 * bump(hair.SKULL, 1.02, 0.06), 1) * ramp(Y, 225, 190))
     end = 290 if part.hairstyle == "medium" else 262
     cover *= ramp(Y, end, end - 30)
     if part.hairstyle == "balding":
-        cover *= ramp(Y + 6 * noise(rng, 3, 6), 110, 175) * ramp(hair.SKULL, 1.13, 1.03) * ramp(np.abs(X), 80, 100)
+        cover *= (
+            ramp(Y + 6 * noise(rng, 3, 6), 110, 175) * ramp(hair.SKULL, 1.13, 1.03) * ramp(np.abs(X), 80, 100)
+        )
     if part.hairstyle == "bald":
         cover *= 0.25 * ramp(Y, 130, 210) * ramp(hair.SKULL, 1.02, 0.98)
     contrast = np.interp(shade.mean(), (25, 110, 180), (1.3, 1.05, 0.7))

@@ -85,7 +85,9 @@ def _layers(photo: Floats, own: Floats) -> list[Floats]:
     is_skin = ramp(contrast, 25, 60) * ramp(outside, 0.65, 0.25) * (1 - is_hair)
     is_skin = np.maximum(is_skin, ramp(outside, 0.1, 0.01) * (Y < 430))
     # A fringe hangs below the published hairline.
-    is_skin *= 1 - ramp(blur(is_dark, 2), 0.15, 0.5) * ramp(Y + 0.2 * ramp(np.abs(X), 100, 70) * 100, 200, 188)
+    is_skin *= 1 - ramp(blur(is_dark, 2), 0.15, 0.5) * ramp(
+        Y + 0.2 * ramp(np.abs(X), 100, 70) * 100, 200, 188
+    )
 
     # Backdrop that shows between the outer hairs must not be taken for their brightness.
     core = is_hair * ramp(blur(is_person, 2), 0.85, 1) + 1e-4
@@ -94,7 +96,9 @@ def _layers(photo: Floats, own: Floats) -> list[Floats]:
     hair = core * brightness + (1 - core) * blur(core * brightness, 6) / blur(core, 6)
 
     radii = np.arange(60, 215)
-    x, y = (_HEAD_CENTRE[axis] + np.outer(way, radii) for axis, way in enumerate([np.sin(_RAYS), -np.cos(_RAYS)]))
+    x, y = (
+        _HEAD_CENTRE[axis] + np.outer(way, radii) for axis, way in enumerate([np.sin(_RAYS), -np.cos(_RAYS)])
+    )
     reach = radii[0] + warp(np.maximum(blur(is_person, 3), bare), x, y).round().sum(1)
     rim = _HEAD_CENTRE + reach[:, None] * np.column_stack([np.sin(_RAYS), -np.cos(_RAYS)])
     return [cheek, logs - cheek, is_skin, is_hair, hair, np.vstack([hairline, rim])]

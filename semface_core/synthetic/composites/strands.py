@@ -60,7 +60,9 @@ def beard(skin: Floats, mean: Floats, style: str, shade: Floats, rng: np.random.
         density = np.maximum(density, 0.8 * region * (1 - 0.9 * bump(np.abs(X), 27, 17) * bump(Y, 362, 14)))
     density *= 1 - ramp(blur(filled(mean[landmarks.LIPS]), 3), 0.2, 0.7)
     length, per_pixel = (1.5, 0.5) if style == "stubble" else (rng.uniform(5, 9), rng.uniform(0.6, 1.1))
-    rows = rng.choice(density.size, int(per_pixel * density.sum()), p=density.ravel() / density.sum(dtype=float))
+    rows = rng.choice(
+        density.size, int(per_pixel * density.sum()), p=density.ravel() / density.sum(dtype=float)
+    )
     y, x = np.array(np.divmod(rows, WIDTH)) + rng.random((2, len(rows)))
     on_lip = (y < 345) & (np.abs(x - MIDDLE) < 55)
     heading = (x - MIDDLE) / np.where(on_lip, 60, -400) + rng.normal(0, 0.3, len(rows))
