@@ -19,12 +19,16 @@ class Part:
     skin_tone: float
     """Like `build`, in standard deviations between the sitters."""
     hairstyle: str
-    """A style of hairstyles.csv, or `balding`, which keeps the sides of a short one."""
+    """A style of hairstyles.csv, or `bald`, or `balding`, which keeps the sides of a short one."""
     hem: float
     """How far down the portrait loose hair hangs, in pixels. 0 for none."""
     hair_shade: str
     beard_style: str
     spectacles: float
+
+    @property
+    def decades_past_forty(self) -> float:
+        return max(self.age - 40, 0) / 10
 
 
 def part(number: int, rng: np.random.Generator) -> Part:

@@ -1,6 +1,7 @@
 """The sitters' photos as layers that can be blended: skin on the mean shape, and hair with its outline."""
 
 import csv
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from PIL import Image
 from scipy.interpolate import RBFInterpolator
 
 from semface_core.synthetic import landmarks, model
+from semface_core.synthetic.fit import POOL
 from semface_core.synthetic.paint import X, Y, blur, filled, mirrored, ramp, rounded, thin_plate_map, warp
 from semface_core.types import Floats
 
@@ -35,6 +37,29 @@ class Donor:
     """Log brightness, less its mean over the hair."""
     outline: Floats
     """Points along the hairline, then round the outside of the hair."""
+
+    @property
+    def is_man(self) -> bool:
+        return self.labels["masculinity"] > 0
+
+
+def choose(
+    donors: Sequence[Donor], misfit: Callable[[Donor], float], rng: np.random.Generator
+) -> list[Donor]:
+    """Different sitters, the likelier the better they fit."""
+    order = np.argsort([misfit(donor) - rng.gumbel() for donor in donors])
+    firsts: dict[str, Donor] = {}
+    for row in order:
+        firsts.setdefault(donors[row].subject, donors[row])
+    return list(firsts.values())[:POOL]
+
+
+def blended(layers: Sequence[Floats], weights: Sequence[Floats], otherwise: Floats, gain: float) -> Floats:
+    """The weighted mean, with `gain` making up for the fine grain that averaging takes away."""
+    total = np.sum(weights, 0)[..., None]
+    weighted = sum(layer * weight[..., None] for layer, weight in zip(layers, weights, strict=True))
+    mean = ((weighted + 0.05 * otherwise) / (total + 0.05)).astype(np.float32)
+    return mean + (gain - 1) * (mean - blur(mean, 2.5).reshape(mean.shape))
 
 
 def read_donors(london: Path) -> list[Donor]:
@@ -85,9 +110,7 @@ def _layers(photo: Floats, own: Floats) -> list[Floats]:
     is_skin = ramp(contrast, 25, 60) * ramp(outside, 0.65, 0.25) * (1 - is_hair)
     is_skin = np.maximum(is_skin, ramp(outside, 0.1, 0.01) * (Y < 430))
     # A fringe hangs below the published hairline.
-    is_skin *= 1 - ramp(blur(is_dark, 2), 0.15, 0.5) * ramp(
-        Y + 0.2 * ramp(np.abs(X), 100, 70) * 100, 200, 188
-    )
+    is_skin *= 1 - ramp(blur(is_dark, 2), 0.15, 0.5) * ramp(Y + 20 * ramp(np.abs(X), 100, 70), 200, 188)
 
     # Backdrop that shows between the outer hairs must not be taken for their brightness.
     core = is_hair * ramp(blur(is_person, 2), 0.85, 1) + 1e-4
