@@ -33,9 +33,8 @@ def picks_of_shipped_faces(bench: Bench) -> Witnesses:
     from retrieval.searches.ranker import Ranker
 
     with finishing_jobs(no_progress):
-        keys = add_shipped_faces(bench.gallery, stock.REFERENCES, "reference")
-    by_key = dict(bench.gallery.subjects.values_list("key", "pk"))
-    ids = [by_key[key] for key in keys]
+        subjects = add_shipped_faces(bench.gallery, stock.REFERENCES, "reference")
+    ids = {number: subject.pk for number, subject in enumerate(subjects) if subject}
     bench.ranker = Ranker.current(bench.gallery)
 
     def faces(numbers: str) -> tuple[int, ...]:

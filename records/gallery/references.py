@@ -1,22 +1,14 @@
 """The faces that witnesses compare with: a gallery's own, or the shipped ones where it has too few."""
 
-import hashlib
-
-from django.core.files.base import ContentFile
-from django.db import transaction
+from functools import partial
 
 from foundation.jobs.models import Job, Queue
 from foundation.jobs.queue import enqueue
 from foundation.jobs.registry import Progress, job, no_progress
-from records.accounts import audit
-from records.gallery.enrolment import encode_jpeg
-from records.gallery.galleries import next_revision
-from records.gallery.models import Embedding, Gallery, Measurement, Photo, Subject, SubjectQuerySet
-from records.gallery.remeasuring import embed_with
-from records.gallery.signals import subjects_changed
-from semface_core import arrays
+from records.gallery.enrolment import enrol
+from records.gallery.models import Gallery, Subject, SubjectQuerySet
+from records.gallery.sources import Entry
 from semface_core.synthetic import stock
-from semface_core.vision.packs import identity_model_id
 
 REFERENCES_NEEDED = 10
 SHIPPED, DRAWN = "synthetic-face-", "synthetic-reference-"
@@ -37,56 +29,30 @@ def lacks_references(gallery: Gallery) -> bool:
 
 
 def add_synthetic_references(gallery: Gallery, progress: Progress = no_progress) -> None:
-    """Does nothing where there are enough without the drawn ones."""
-    if reference_faces(gallery).exclude(is_synthetic=True, key__startswith=DRAWN).count() < REFERENCES_NEEDED:
+    """Does nothing where there are enough without the drawn ones. One call can finish another's work."""
+    in_use = reference_faces(gallery).exclude(is_synthetic=True, key__startswith=DRAWN)
+    ends = [_key(SHIPPED, 1), _key(SHIPPED, len(stock.REFERENCES))]
+    is_unfinished = list(gallery.subjects.filter(key__in=ends).values_list("key", flat=True)) == ends[:1]
+    if is_unfinished or in_use.count() < REFERENCES_NEEDED:
         add_shipped_faces(gallery, stock.REFERENCES, Subject.Role.REFERENCE, progress=progress)
 
 
 def add_shipped_faces(
     gallery: Gallery, numbers: range, role: str, *, prefix: str = SHIPPED, progress: Progress = no_progress
-) -> dict[str, stock.StockFace]:
-    """Enrol those that the gallery lacks, without running a model. Returns them all by key."""
-    progress(0, 0, "Adding synthetic faces")
-    faces = {f"{prefix}{place:03}": face for place, face in enumerate(stock.load(numbers), start=1)}
-    portraits = {key: encode_jpeg(face.image) for key, face in faces.items()}
-    with transaction.atomic():
-        revision = next_revision(gallery.pk)
-        present = set(gallery.subjects.filter(key__in=faces).values_list("key", flat=True))
-        subjects = Subject.objects.bulk_create(
-            Subject(gallery=gallery, key=key, name=key, role=role, is_synthetic=True, revision=revision)
-            for key in faces
-            if key not in present
-        )
-        added = [faces[subject.key] for subject in subjects]
-        photos = Photo.objects.bulk_create(
-            Photo(
-                subject=subject,
-                sha256=hashlib.sha256(face.picture).hexdigest(),
-                original=ContentFile(face.picture, "original"),
-                portrait=ContentFile(portraits[subject.key], "portrait"),
-                quality=face.quality,
-            )
-            for subject, face in zip(subjects, added, strict=True)
-        )
-        Measurement.objects.bulk_create(
-            Measurement(
-                photo=photo,
-                version=face.features_version,
-                geometry=arrays.dump(face.geometry),
-                features=arrays.dump(face.features),
-            )
-            for photo, face in zip(photos, added, strict=True)
-        )
-        if gallery.pack == stock.PACK:
-            Embedding.objects.bulk_create(
-                Embedding(photo=photo, model=identity_model_id(stock.PACK), vector=face.identity.tobytes())
-                for photo, face in zip(photos, added, strict=True)
-            )
-        subjects_changed.send(Gallery, gallery_id=gallery.pk)
-        audit.record(None, "gallery.enrolled", gallery, photos=len(photos))
-    if gallery.pack != stock.PACK:
-        embed_with(gallery, gallery.pack, progress)
-    return faces
+) -> list[Subject | None]:
+    """Their subjects, in order. They were measured beforehand, so this takes seconds."""
+    keys = {_key(prefix, place): stock.path_of(number) for place, number in enumerate(numbers, start=1)}
+    results = enrol(
+        gallery,
+        [Entry(key, key, role, partial(path.open, "rb"), is_synthetic=True) for key, path in keys.items()],
+        progress=lambda done, total, message="": progress(done, total, "Adding synthetic faces"),
+        analyse=stock.analyse,
+    )
+    return [result.subject for result in results]
+
+
+def _key(prefix: str, place: int) -> str:
+    return f"{prefix}{place:03}"
 
 
 @job(Queue.TRAINING)

@@ -4,15 +4,19 @@ After a change to the features, measure them again: `python -m semface_core.synt
 """
 
 import io
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from semface_core import arrays
 from semface_core.errors import RefusedInputError
-from semface_core.types import Arrays, Floats, Image
+from semface_core.types import Arrays, Floats
 from semface_core.vision.packs import FEATURES_VERSION
+
+if TYPE_CHECKING:
+    from semface_core.vision.analysis import AnalysedFace
 
 FOLDER = Path(__file__).with_name("portraits")
 ATTRIBUTES, MEASUREMENTS = FOLDER / "attributes.safetensors", FOLDER / "measurements.safetensors"
@@ -21,50 +25,44 @@ PACK = "base"
 REFERENCES, DEMO_PEOPLE = range(240), range(240, COUNT)
 
 
-@dataclass(frozen=True)
-class StockFace:
-    picture: bytes
-    """A WebP file, aligned as a portrait is."""
-    attributes: Floats
-    """What it was drawn to have, in between-person standard deviations."""
-    features_version: str
-    features: Arrays
-    geometry: Arrays
-    identity: Floats
-    """Under PACK."""
-    quality: dict[str, float]
-
-    @property
-    def image(self) -> Image:
-        import PIL.Image
-
-        return np.asarray(PIL.Image.open(io.BytesIO(self.picture)))
-
-
 def path_of(number: int) -> Path:
+    """A WebP file, aligned as a portrait is."""
     return FOLDER / f"{number:03}.webp"
 
 
-def load(numbers: range) -> list[StockFace]:
-    measured = arrays.load(MEASUREMENTS.read_bytes())
-    attributes = arrays.load(ATTRIBUTES.read_bytes())["attributes"].astype(float)
+def attributes() -> Floats:
+    """A row per face: what it was drawn to have, in between-person standard deviations."""
+    return arrays.load(ATTRIBUTES.read_bytes())["attributes"].astype(float)
 
-    def group(name: str, number: int) -> Arrays:
+
+def analyse(files: Iterable[bytes], pack: str) -> Iterator["AnalysedFace | RefusedInputError"]:
+    """`analysis.analyse_photos` for the shipped files. Only another pack's identity vectors need a model."""
+    import PIL.Image
+
+    from semface_core.vision.analysis import AnalysedFace, embed_photos
+
+    measured = arrays.load(MEASUREMENTS.read_bytes())
+    numbers = {path_of(number).read_bytes(): number for number in range(COUNT)}
+
+    def group(name: str, number: int) -> dict[str, Any]:
         keys = (key for key in measured if key.startswith(f"{name}."))
         return {key.partition(".")[2]: measured[key][number] for key in keys}
 
-    return [
-        StockFace(
-            picture=path_of(number).read_bytes(),
-            attributes=attributes[number],
-            features_version=measured["version"].tobytes().decode(),
+    for file in files:
+        number = numbers[file]
+        identity = measured["identity"][number] if pack == PACK else next(embed_photos([file], pack))
+        if isinstance(identity, RefusedInputError):
+            yield identity
+            continue
+        regions = group("geometry", number)
+        yield AnalysedFace(
+            portrait=np.asarray(PIL.Image.open(io.BytesIO(file))),
+            landmarks=regions.pop("landmarks"),
+            regions=regions,
+            identity=identity,
             features=group("features", number),
-            geometry=group("geometry", number),
-            identity=measured["identity"][number],
             quality={key: float(value) for key, value in group("quality", number).items()},
         )
-        for number in numbers
-    ]
 
 
 def measure() -> Arrays:

@@ -1,7 +1,5 @@
 """The demo gallery: synthetic faces and a simulated crowd, put through the real pipeline."""
 
-from itertools import islice
-
 import numpy as np
 
 from foundation.jobs.queue import finishing_jobs
@@ -51,9 +49,12 @@ def fill_demo(progress: Progress) -> Gallery:
 def _enrol_and_label(gallery: Gallery, progress: Progress) -> None:
     references = add_shipped_faces(gallery, stock.REFERENCES, Subject.Role.REFERENCE, progress=progress)
     people = add_shipped_faces(gallery, stock.DEMO_PEOPLE, Subject.Role.SEARCH, prefix="person-")
-    shown = dict([*islice(references.items(), LABELLED_REFERENCES), *islice(people.items(), LABELLED_PEOPLE)])
-    ids = gallery.subjects.filter(key__in=shown).order_by("pk").values_list("key", "pk")
-    truth = {pk: shown[key].attributes for key, pk in ids}
+    labelled = [
+        *zip(references[:LABELLED_REFERENCES], stock.REFERENCES, strict=False),
+        *zip(people[:LABELLED_PEOPLE], stock.DEMO_PEOPLE, strict=False),
+    ]
+    drawn = stock.attributes()
+    truth = {subject.pk: drawn[number] for subject, number in labelled if subject}
     rng = np.random.default_rng(0)
     crowd = simulate.crowd(WORKERS, rng, noise=CROWD_NOISE, careless=CARELESS_SHARE)
     labels = {

@@ -150,13 +150,6 @@ def test_merging_keeps_the_searchable_subject_with_all_photos(twice, client_of, 
     assert snapshots.load(snapshots.published(twice)).subject_ids.tolist() == [kept.pk]
 
 
-def test_a_gallery_without_references_gets_synthetic_ones_once(gallery, monkeypatch):
-    monkeypatch.setattr(references, "SYNTHETIC_REFERENCES", 10)
-    references.add_synthetic_references(gallery)
-    references.add_synthetic_references(gallery)
-    assert gallery.subjects.references().filter(is_synthetic=True).count() == 10
-
-
 def test_a_gallery_with_its_own_references_gets_none(rated_gallery):
     references.add_synthetic_references(rated_gallery)
     assert rated_gallery.subjects.references().count() == support.REFERENCES

@@ -1,8 +1,10 @@
 import numpy as np
+import PIL.Image
 
 from labelling.training import snapshots
 from records.gallery import references
 from records.gallery.models import Subject
+from semface_core import arrays
 from semface_core.attributes import COLUMN
 from semface_core.synthetic import stock
 from semface_core.synthetic.composites import blending, cast, donors
@@ -13,15 +15,15 @@ from tests import needs
 
 def test_the_shipped_measurements_are_what_the_models_give_today():
     """If not, run `python -m semface_core.synthetic.stock`."""
-    (shipped,) = stock.load(range(7, 8))
-    (fresh,) = analyse_photos([shipped.picture])
-    assert shipped.features_version == FEATURES_VERSION
+    files = [stock.path_of(7).read_bytes()]
+    (shipped,), (fresh,) = stock.analyse(files, stock.PACK), analyse_photos(files)
+    assert arrays.load(stock.MEASUREMENTS.read_bytes())["version"].tobytes().decode() == FEATURES_VERSION
     assert shipped.features.keys() == fresh.features.keys()
     for key, value in fresh.features.items():
         gap = np.linalg.norm(shipped.features[key].astype(float) - value.astype(float))
         assert gap <= 0.1 * np.linalg.norm(value.astype(float)) + 0.01, key
-    assert np.abs(shipped.geometry["landmarks"] - fresh.landmarks).max() < 2
-    assert np.abs(shipped.image.astype(int) - fresh.portrait).mean() < 15
+    assert np.abs(shipped.landmarks - fresh.landmarks).max() < 2
+    assert np.abs(shipped.portrait.astype(int) - fresh.portrait).mean() < 15
 
 
 def test_a_new_gallery_s_references_span_sex_and_age_and_need_no_model(gallery, run_jobs, monkeypatch):
@@ -33,7 +35,7 @@ def test_a_new_gallery_s_references_span_sex_and_age_and_need_no_model(gallery, 
     ids = list(references.reference_faces(gallery).order_by("key").values_list("pk", flat=True))
     assert len(ids) == len(stock.REFERENCES)
     rated = snapshots.load(snapshots.published(gallery)).of(ids).mean
-    drawn = np.array([face.attributes for face in stock.load(stock.REFERENCES)])
+    drawn = stock.attributes()[stock.REFERENCES]
     for key in ("masculinity", "age", "build", "skin_tone", "hair_length", "facial_hair", "spectacles"):
         assert np.corrcoef(rated[:, COLUMN[key]], drawn[:, COLUMN[key]])[0, 1] > 0.6, key
 
@@ -50,8 +52,8 @@ def test_the_shipped_faces_take_over_from_those_that_a_release_drew(gallery, mon
 
 
 def test_the_code_still_draws_a_shipped_face():
-    sitters, (shipped,) = donors.read_donors(needs.data("london")), stock.load(range(1))
+    sitters, shipped = donors.read_donors(needs.data("london")), PIL.Image.open(stock.path_of(0))
     rng = np.random.default_rng([0, 0])
     part = cast.part(0, rng)
     picture = blending.compose(part, blending.attributes_of(part, rng), sitters, rng)
-    assert np.abs(picture.astype(int) - shipped.image).mean() < 3
+    assert np.abs(picture.astype(int) - np.asarray(shipped)).mean() < 3
