@@ -12,10 +12,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from semface_core import synthetic
+from semface_core import arrays, synthetic
 from semface_core.attributes import KEYS
 from semface_core.errors import RefusedInputError
-from semface_core.synthetic import fit, landmarks, model, paint
+from semface_core.synthetic import fit, landmarks, model, paint, stock
 from semface_core.types import Floats, Image
 from semface_core.vision import packs
 from semface_core.vision.analysis import embed_photos
@@ -92,6 +92,10 @@ def main() -> None:
     for name, group in (("A sitter", is_sitter), ("A person the model never saw", ~is_sitter)):
         fits = identities(closest_fits([photos[row].stem for row in np.flatnonzero(group)]))
         report(f"{name} and the closest fit to their photo", packs.similarity(real[group], fits).diagonal())
+    shipped = arrays.load(stock.MEASUREMENTS.read_bytes())["identity"]
+    report("A shipped face and a sitter", packs.similarity(shipped, real[is_sitter]))
+    report("A shipped face and a person the model never saw", packs.similarity(shipped, real[~is_sitter]))
+    report("Two shipped faces", packs.similarity(shipped, shipped)[np.triu_indices(len(shipped), 1)])
     report("Two samples", packs.similarity(made, made)[np.triu_indices(count, 1)])
     report("A sample and another photo of it", packs.similarity(made[:50], again).diagonal())
 

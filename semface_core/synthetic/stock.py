@@ -30,25 +30,29 @@ def path_of(number: int) -> Path:
     return FOLDER / f"{number:03}.webp"
 
 
+def files() -> list[bytes]:
+    return [path_of(number).read_bytes() for number in range(COUNT)]
+
+
 def attributes() -> Floats:
     """A row per face: what it was drawn to have, in between-person standard deviations."""
     return arrays.load(ATTRIBUTES.read_bytes())["attributes"].astype(float)
 
 
-def analyse(files: Iterable[bytes], pack: str) -> Iterator["AnalysedFace | RefusedInputError"]:
+def analyse(pictures: Iterable[bytes], pack: str) -> Iterator["AnalysedFace | RefusedInputError"]:
     """`analysis.analyse_photos` for the shipped files. Only another pack's identity vectors need a model."""
     import PIL.Image
 
     from semface_core.vision.analysis import AnalysedFace, embed_photos
 
     measured = arrays.load(MEASUREMENTS.read_bytes())
-    numbers = {path_of(number).read_bytes(): number for number in range(COUNT)}
+    numbers = {file: number for number, file in enumerate(files())}
 
     def group(name: str, number: int) -> dict[str, Any]:
         keys = (key for key in measured if key.startswith(f"{name}."))
         return {key.partition(".")[2]: measured[key][number] for key in keys}
 
-    for file in files:
+    for file in pictures:
         number = numbers[file]
         identity = measured["identity"][number] if pack == PACK else next(embed_photos([file], pack))
         if isinstance(identity, RefusedInputError):
@@ -69,7 +73,7 @@ def measure() -> Arrays:
     from semface_core.vision.analysis import analyse_photos
 
     rows: list[Arrays] = []
-    for face in analyse_photos((path_of(number).read_bytes() for number in range(COUNT)), PACK):
+    for face in analyse_photos(files(), PACK):
         if isinstance(face, RefusedInputError):
             raise face
         geometry = {"landmarks": face.landmarks, **face.regions}
