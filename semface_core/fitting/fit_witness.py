@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
+from semface_core.attributes import GENERAL_KEYS
+from semface_core.fitting.london import rows_of
 from semface_core.search import picks
 from semface_core.search.bayes import Weigher
 from semface_core.search.faces import Faces
@@ -14,9 +17,13 @@ from semface_core.search.index import Population
 from semface_core.search.model import WitnessModel
 from semface_core.search.phrases import Phrases
 from semface_core.search.probe import WIDTH, Noise
-from semface_core.search.testimony import Testimony
+from semface_core.search.testimony import Screen, Testimony
 from semface_core.types import Floats
+from semface_core.words.evidence import StatementModel
+from semface_core.words.reading import read
 
+PLAIN_QUESTIONS = (*GENERAL_KEYS, "facial_hair", "forehead_hair", "spectacles")
+PLACES = ("first", "second", "third", "fourth", "fifth")
 TAILS = 4.0
 """Cross-validation cannot tell 3 from 12 for sound witnesses, and prefers the low end for mistaken ones."""
 LEAST_LIKENESS = 0.05
@@ -27,7 +34,7 @@ LIKENESS_PENALTY = 10.0
 
 @dataclass(frozen=True)
 class Rehearsal:
-    """Witness n saw the person with id n. Ratings and phrases are from fits that left that person out."""
+    """Each witness saw the person in their row. Ratings and phrases are from fits without that person."""
 
     witnesses: Sequence[Testimony]
     gallery: Faces
@@ -37,7 +44,29 @@ class Rehearsal:
     error_correlation: Floats
 
 
-def fit_witness(rehearsal: Rehearsal, centre: Floats, unit: Floats) -> WitnessModel:
+def rehearse(
+    labels: Path, gallery: Faces, models: Sequence[StatementModel], described: Faces, errors: Floats
+) -> Rehearsal:
+    """`models` has one for each face of `gallery`. An id is a row of descriptions.csv."""
+    rows = rows_of(labels / "descriptions.csv")
+    person = {row["path"]: number for number, row in enumerate(rows)}
+    screens: dict[str, dict[str, int]] = {}
+    for row in rows_of(labels / "screens.csv"):
+        screens.setdefault(row["screen"], {})[row["position"]] = person[row["path"]]
+    picked = {person[row["path"]]: row for row in rows_of(labels / "picks.csv")}
+
+    witnesses = {}
+    for number, model in zip(gallery.ids.tolist(), models, strict=True):
+        row, shown = rows[number], screens[picked[number]["screen"]]
+        screen = Screen(tuple(shown.values()), tuple(shown[picked[number][place]] for place in PLACES))
+        plain = {key: float(row[key]) for key in PLAIN_QUESTIONS}
+        witness = Testimony(statement=read(row["statement"]), descriptors=plain, screens=[screen])
+        if described.contains(screen.shown).all():
+            witnesses[number] = replace(witness, pinned_words=witness.weighed_by(model))
+    return Rehearsal(list(witnesses.values()), gallery.of(list(witnesses)), described, errors)
+
+
+def fit(rehearsal: Rehearsal, centre: Floats, unit: Floats) -> WitnessModel:
     ones = np.array(1.0)
     model = WitnessModel(centre, unit, np.array(TAILS), np.zeros(WIDTH), ones, ones, ones)
     return fit_weights(rehearsal, fit_likeness(rehearsal, model))
@@ -52,7 +81,10 @@ def fit_likeness(rehearsal: Rehearsal, model: WitnessModel) -> WitnessModel:
     def likeness(weights: Floats) -> Floats:
         unit = replace(model, likeness_by_attribute=weights[:-1], likeness_by_look=weights[-1])
         return np.hstack(
-            [picks.likeness(faces, rehearsal.gallery.of([n]), unit) for n, faces in enumerate(shown)]
+            [
+                picks.likeness(faces, rehearsal.gallery.select(slice(n, n + 1)), unit)
+                for n, faces in enumerate(shown)
+            ]
         )
 
     # Likeness is linear in the weights.

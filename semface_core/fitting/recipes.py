@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from semface_core import arrays, shipped
 from semface_core.estimation import prior
-from semface_core.fitting import corpus, fit_outline, fit_prior, fit_statements, london
+from semface_core.fitting import corpus, fit_outline, fit_prior, fit_statements, fit_witness, london
 from semface_core.fitting.cache import FeatureCache
 from semface_core.fitting.settings import DEFAULTS
 from semface_core.fitting.text_tower import text_vectors
@@ -95,17 +96,24 @@ def _prior(inputs: Inputs, file: Path) -> None:
     )
 
 
-def statement_inputs(inputs: Inputs) -> tuple[fit_statements.Described, Floats, fit_statements.Recaller]:
-    """Each described person's statement, and their other photo as rated by a fit that left them out."""
+@cache
+def _left_out(inputs: Inputs) -> dict[str, tuple[corpus.Corpus, Faces]]:
+    """Each described person's two photos, by kind, as rated by a fit that left the person out."""
     everyday = corpus.everyday(inputs.data, inputs.descriptions, inputs.cache)
-    rows = everyday.of_kind(corpus.OTHER)
-    rated = fit_prior.fit(corpus.studio(inputs.data, inputs.cache), everyday).of_everyday.select(rows)
-    others, statements = (
-        everyday.select(rows),
-        [row["statement"] for row in london.rows_of(inputs.descriptions)],
-    )
-    looks = prior.shipped().of_photos(others.photos, np.ones(len(others.person), int)).look
-    faces = Faces(others.person, rated.mean, np.sqrt(rated.variance), looks).filled()
+    rated = fit_prior.fit(corpus.studio(inputs.data, inputs.cache), everyday).of_everyday
+
+    def of_kind(kind: str) -> tuple[corpus.Corpus, Faces]:
+        shots, belief = everyday.select(rows := everyday.of_kind(kind)), rated.select(rows)
+        looks = prior.shipped().of_photos(shots.photos, np.ones(len(shots.person), int)).look
+        return shots, Faces(shots.person, belief.mean, np.sqrt(belief.variance), looks).filled()
+
+    return {kind: of_kind(kind) for kind in (corpus.DESCRIBED, corpus.OTHER)}
+
+
+def statement_inputs(inputs: Inputs) -> tuple[fit_statements.Described, Floats, fit_statements.Recaller]:
+    """Each described person's statement, and their other photo."""
+    others, faces = _left_out(inputs)[corpus.OTHER]
+    statements = [row["statement"] for row in london.rows_of(inputs.descriptions)]
     readings = [read(statements[person]) for person in others.person]
     population = Population.of(faces, prior.shipped().judged_errors.correlation)
     return (
@@ -126,6 +134,19 @@ def _statements(inputs: Inputs, file: Path) -> None:
     shipped.write(file, {name: values.astype(np.float32) for name, values in fitted.items()}, provenance)
 
 
+def _witness(inputs: Inputs, file: Path) -> None:
+    described, texts, recaller = statement_inputs(inputs)
+    models = fit_statements.left_out_models(described, texts, recaller)
+    shown, errors = _left_out(inputs)[corpus.DESCRIBED][1], recaller.population.error_correlation
+    rehearsal = fit_witness.rehearse(inputs.labels, described.faces, models, shown, errors)
+    fitted = fit_witness.fit(rehearsal, prior.shipped().scale.centre, prior.shipped().scale.unit)
+    files = [prior.FILE, inputs.labels / "screens.csv", inputs.labels / "picks.csv", *prior_inputs(inputs)]
+    provenance = Provenance(f"{COMMAND} witness", [shipped.LFW, shipped.DESCRIPTIONS], shipped.digest(files))
+    shipped.write(
+        file, {name: np.float32(values) for name, values in shipped.flatten(fitted).items()}, provenance
+    )
+
+
 def _saan(inputs: Inputs, file: Path) -> None:
     """What `semface train_saan` does by default."""
     photos, embedder = footage.photos_by_person(inputs.data / "lfw/train"), embedder_for(packs.DEFAULT_PACK)
@@ -144,5 +165,6 @@ RECIPES = {
     "outline": Recipe(outliner.WEIGHTS, _outline),
     "prior": Recipe(prior.FILE, _prior),
     "statements": Recipe(evidence.FILE, _statements),
+    "witness": Recipe(witness_model.FILE, _witness),
     "saan": Recipe(aggregator.SHIPPED / aggregator.own_weights(packs.DEFAULT_PACK).name, _saan),
 }

@@ -1,6 +1,5 @@
 """The few fitted numbers that join the kinds of evidence. A search pins them all."""
 
-import json
 from dataclasses import dataclass, fields, replace
 from functools import cache
 from pathlib import Path
@@ -8,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from semface_core import arrays
 from semface_core.types import Arrays, Floats
 
-FILE = Path(__file__).with_name("witness_model.json")
+FILE = Path(__file__).with_name("witness.safetensors")
 
 
 @dataclass(frozen=True)
@@ -47,4 +47,4 @@ class WitnessModel:
 
 @cache
 def shipped() -> WitnessModel:
-    return WitnessModel.from_json(json.loads(FILE.read_text(encoding="utf-8")))
+    return WitnessModel(**arrays.load(FILE.read_bytes()))
