@@ -128,7 +128,9 @@ def _refuse_repeated(columns: list[str]) -> None:
 
 
 def _dialects(data: bytes) -> Iterator[Rows]:
-    decoded = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    readings = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
+    # Bytes are hardly ever valid UTF-8 by chance, however unusual the names that they spell.
+    decoded = min(readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset, default=None)
     text = unicodedata.normalize("NFC", str(decoded or ""))
     if not text or "\0" in text:
         raise RefusedInputError("The file is neither text nor an xlsx workbook. Save it as CSV (UTF-8).")

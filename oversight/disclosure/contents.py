@@ -131,6 +131,7 @@ class Contents:
             "created_by": search.created_by and search.created_by.username,
             "interviews": list(search.interviews.order_by("pk").values_list("pk", flat=True)),
             "parameters": parameters,
+            "filters": search.filters,
             "probe": None if lookup and lookup.pk in self._withheld else search.probe,
             "candidates": [
                 present.get(rank) or self._erased(search, rank)

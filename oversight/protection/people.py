@@ -25,7 +25,7 @@ from records.accounts.models import Role, User
 from records.cases.models import Case
 from records.gallery.duplicates import open_flags
 from records.gallery.galleries import clean_name
-from records.gallery.models import Gallery, Subject
+from records.gallery.models import Embedding, Gallery, Measurement, Photo, Subject
 from retrieval.interviews.erasure import RECORDS, erase_witness
 from retrieval.interviews.models import (
     Interview,
@@ -156,6 +156,11 @@ class SubjectPerson(Person):
     def their_own(self) -> list[Rows]:
         # A mock witness's search ranks other people, a waiting zip shows them, and a match may be one.
         records = with_dependants(Subject.objects.filter(pk__in=self.names))
+        # So may a photo that was held back from their record.
+        held = {Photo: "is_held", Measurement: "photo__is_held", Embedding: "photo__is_held"}
+        records = [
+            rows.exclude(**{held[rows.model]: True}) if rows.model in held else rows for rows in records
+        ]
         return [*records, ReferenceFace.objects.filter(subject__in=self.names)]
 
     def own_ids(self) -> Collection[int]:

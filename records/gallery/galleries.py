@@ -101,8 +101,9 @@ def clean_name(name: str) -> str:
 
 
 def loosely(name: str) -> str:
-    """Excel drops the leading zeros of a name that looks like a number."""
-    return name.lstrip("0") if name.isdigit() else name.casefold()
+    """Excel drops the leading zeros of a key that looks like a number, and pandas adds `.0`."""
+    digits = name.removesuffix(".0")
+    return digits.lstrip("0") if digits.isdigit() else name.casefold()
 
 
 class SubjectNames:

@@ -16,6 +16,7 @@ from records.accounts.access import staff
 from records.accounts.models import User
 from records.cases.fields import CaseRelation
 from records.gallery.access import get_gallery
+from records.gallery.filter_forms import WhereField
 from retrieval.interviews import planning, ranking
 from retrieval.interviews.access import INTERVIEWERS, get_interview, visible_interviews
 from retrieval.interviews.models import TEXT_LENGTH, Interview, Witness, not_in_future
@@ -75,6 +76,7 @@ class RankInterviewSerializer(serializers.Serializer):
         help_text="The interviews of other witnesses who saw the same person.",
     )
     reason = serializers.CharField(max_length=TEXT_LENGTH, allow_blank=True, default="")
+    where = WhereField()
 
 
 class InterviewSearchSerializer(serializers.Serializer):

@@ -11,10 +11,12 @@ from labelling.training.models import Method
 from records.accounts.models import User
 from records.cases import cases
 from records.cases.blindness import require_free_to_search
+from records.gallery.filters import Where
 from retrieval.interviews.answers import testimony
 from retrieval.interviews.errors import InterviewError
 from retrieval.interviews.models import Interview
 from retrieval.interviews.planning import lock
+from retrieval.searches import by_record
 from retrieval.searches.models import Search
 from retrieval.searches.ranker import Ranker
 from retrieval.searches.searches import Origin, search_by_testimony
@@ -40,7 +42,12 @@ def companions(interview: Interview) -> QuerySet[Interview]:
 
 @despite_erasures
 def rank(
-    interviews: Sequence[Interview], *, by: User, method: str = Method.BAYES, reason: str = ""
+    interviews: Sequence[Interview],
+    *,
+    by: User,
+    method: str = Method.BAYES,
+    reason: str = "",
+    where: Where | None = None,
 ) -> Search:
     interviews = sorted(interviews, key=lambda interview: interview.pk)
     first = interviews[0]
@@ -50,6 +57,7 @@ def rank(
         raise InterviewError(_("Two of these are with the same witness, whose memory would count twice."))
     # Loading a large snapshot is slow the first time, and must not hold up other witnesses' answers.
     Ranker.current(first.gallery, method)
+    by_record.load(first.gallery)
     with transaction.atomic():
         if first.case:
             require_free_to_search(cases.lock(first.case), by)
@@ -67,6 +75,7 @@ def rank(
             source_url=first.get_absolute_url(),
             case=first.case,
             reason=reason,
+            where=where,
         )
         search = search_by_testimony(origin, witnesses, method)
         search.interviews.add(*interviews)

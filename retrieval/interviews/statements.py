@@ -15,6 +15,7 @@ from records.gallery.models import Gallery
 from retrieval.interviews import planning, ranking
 from retrieval.interviews.errors import InterviewError
 from retrieval.interviews.models import Description, Interview, Witness
+from retrieval.searches import by_record
 from retrieval.searches.models import Search
 from retrieval.searches.ranker import Ranker
 from semface_core.words.reading import read
@@ -39,6 +40,7 @@ def search_with_statement(
         raise InterviewError(_("The statement cannot have been given before the person was seen."))
     # Refuses a gallery that has no ratings, and loads them before any lock is held.
     Ranker.current(gallery)
+    by_record.load(gallery)
     with transaction.atomic():
         if case:
             cases.lock(case)

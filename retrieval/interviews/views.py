@@ -15,6 +15,8 @@ from records.accounts.access import staff
 from records.cases.access import get_case
 from records.cases.blindness import must_stay_blind
 from records.cases.models import Case
+from records.gallery.columns import newest_version
+from records.gallery.filter_forms import FilterForm
 from retrieval.interviews import planning, ranking
 from retrieval.interviews.access import INTERVIEWERS, get_interview, visible_interviews
 from retrieval.interviews.answers import CurrentAnswers, why_unread
@@ -74,16 +76,18 @@ def _number(request: HttpRequest, name: str) -> int | None:
 def interview_detail(request: HttpRequest, interview_id: int) -> HttpResponse:
     interview = get_interview(request, interview_id)
     form = RankForm(posted(request), interview=interview)
-    if form.is_valid():
+    filter_form = FilterForm(posted(request))
+    if form.is_valid() and filter_form.is_valid():
         with refusals_shown_on(form):
             options = form.cleaned_data
             interviews = [interview, *options.pop("together_with", [])]
-            return redirect(ranking.rank(interviews, **options, by=staff(request)))
+            return redirect(ranking.rank(interviews, **options, where=filter_form.where, by=staff(request)))
     answers, record = CurrentAnswers.of(interview), transcript(interview)
     shown = faces_shown(record)
     context = {
         "interview": interview,
         "rank_form": form,
+        "filter_form": newest_version(interview.gallery) and filter_form,
         "is_blind": interview.case and must_stay_blind(interview.case, staff(request)),
         "abandon_form": AbandonForm(),
         "may_hand_over": not interview.is_mock

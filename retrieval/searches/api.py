@@ -49,7 +49,9 @@ class NewSearch(APIView):
         given = validated(serializers.NewSearchSerializer, request)
         witnesses = [_testimony(*each) for each in enumerate(given["witnesses"], start=1)]
         _require_references(gallery, {face for witness in witnesses for face in witness.reference_ids})
-        origin = searches.Origin(gallery, staff(request), "api", _("Answers sent to the API"))
+        origin = searches.Origin(
+            gallery, staff(request), "api", _("Answers sent to the API"), where=given["where"]
+        )
         search = searches.search_by_testimony(origin, witnesses, given["method"])
         return Response(serializers.SearchResultSerializer(search).data, status.HTTP_201_CREATED)
 

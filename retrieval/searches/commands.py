@@ -26,6 +26,13 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def condition(text: str) -> tuple[str, str]:
+    field, equals, value = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f"{text} is not of the form FIELD=VALUE")
+    return field, value
+
+
 class RankingCommand(SemFaceCommand):
     """Prints rankings as CSV. They are audited, but not stored as searches."""
 
@@ -37,6 +44,14 @@ class RankingCommand(SemFaceCommand):
         parser.add_argument("--statements", help="A table with the columns witness, statement.")
         parser.add_argument("--descriptors", help="A table with the columns witness, attribute, rating.")
         parser.add_argument("--picks", help="A table with the columns witness, screen, reference, pick.")
+        parser.add_argument(
+            "--where",
+            type=condition,
+            action="append",
+            default=[],
+            metavar="FIELD=VALUE",
+            help="Leave out people whose record says otherwise, as in sex=male or age=25-40. Repeat at will.",
+        )
 
     def research_gallery(self, name: str) -> Gallery:
         return require_research(find_gallery(name))

@@ -173,7 +173,7 @@ class Explanation:
     @cached_property
     def _evidence(self) -> Evidence:
         try:
-            return self._bayes.evidence(self._probe)
+            return self._bayes.evidence_with_records(self._probe)
         except TooLittleInformationError:
             # The reference faces that the ranking rested on have since been erased.
             return Together([])
@@ -189,6 +189,8 @@ class Explanation:
 
 
 def _name(reason: Reason) -> str:
+    if reason.kind == "field":
+        return _("Recorded %(field)s") % {"field": reason.key}
     if reason.kind == "attribute":
         return str(WORDING[reason.key].name)
     return _("The faces picked") if reason.kind == "likeness" else reason.key

@@ -9,6 +9,7 @@ from labelling.training.models import Method, Snapshot
 from records.accounts.models import User
 from records.cases.access import outside_cases_or_assigned
 from records.cases.models import Authorisation, Case
+from records.gallery.filters import described
 from records.gallery.models import Gallery, Subject
 from semface_core.search.ranking import CHANCE_LEVEL
 
@@ -85,6 +86,10 @@ class Search(models.Model):
     def clip_search(self) -> "Search | None":
         """For a ranking by a witness and a clip together, the clip's own search."""
         return Search.objects.get(pk=self.probe["clip"]) if "clip" in self.probe else None
+
+    @property
+    def filters(self) -> list[str]:
+        return described(self.parameters.get("where", {}))
 
     @property
     def no_useful_lead(self) -> bool:

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from foundation.caches import personal_cache
 from labelling.training import snapshots
 from labelling.training.models import Method, Snapshot
+from records.gallery.filters import Where
 from records.gallery.models import Gallery
-from retrieval.searches import probes
+from retrieval.searches import by_record, probes
 from retrieval.searches.models import Search
 from retrieval.searches.noise import noise_in_force
 from retrieval.searches.probes import StoredProbe
@@ -23,7 +24,7 @@ from semface_core.search.evidence import Evidence, Together
 from semface_core.search.faces import Faces
 from semface_core.search.index import SearchIndex
 from semface_core.search.interview import Interviewer
-from semface_core.search.probe import Noise
+from semface_core.search.probe import Noise, TooLittleInformationError
 from semface_core.search.ranking import Ranking, best
 from semface_core.search.recognition import BARS, Appearance, Recognition
 from semface_core.search.testimony import as_probe
@@ -54,11 +55,13 @@ class Ranker:
         self.parameters = parameters or self._current_parameters()
 
     @classmethod
-    def current(cls, gallery: Gallery, method: str = Method.BAYES) -> "Ranker":
-        """With the published snapshot and the noise levels in force."""
+    def current(cls, gallery: Gallery, method: str = Method.BAYES, where: Where | None = None) -> "Ranker":
+        """With the published snapshot, the noise levels in force and the records as they are."""
         snapshot = snapshots.published(gallery)
         snapshots.require_estimates(snapshot.run, method)
-        return cls(snapshot, method)
+        ranker = cls(snapshot, method)
+        ranker.parameters |= by_record.parameters(gallery, where or {})
+        return ranker
 
     def rank(
         self,
@@ -66,21 +69,20 @@ class Ranker:
         top: int | None,
         *,
         without: Collection[int] = (),
-        among: NDArray[np.bool_] | None = None,
-        further: Sequence[Evidence] = (),
         outlook: bool = True,
     ) -> Ranked:
-        """The best `top` subjects, or all. Raises TooLittleInformationError with the reason.
-
-        `among` marks which `ratings.subject_ids` may be listed. `further` evidence counts under `bayes`.
-        """
+        """The best `top` subjects, or all. Raises TooLittleInformationError with the reason."""
         subject_ids = self.ratings.subject_ids
-        listable = self.ratings.searchable & (True if among is None else among)
+        listable = self.ratings.searchable.copy()
         left_out = np.fromiter(without, dtype=np.int64)
         listable[np.searchsorted(subject_ids, left_out[self.ratings.contains(left_out)])] = False
         if not listable.any():
             raise SemFaceError(_("The gallery has no searchable faces yet."))
-        scores = self._score(probe, self.index, further, top, listable)[listable]
+        if self.parameters.get("where"):
+            listable &= self._by_record(probe).fitting(subject_ids)
+            if not listable.any():
+                raise TooLittleInformationError(_("Nobody's record fits the filters."))
+        scores = self._score(probe, self.index, top, listable)[listable]
         order = best(scores, top or len(scores))
         has_outlook = outlook and self.method == Method.BAYES and "witnesses" in probe
         found = leads.outlook(scores) if has_outlook else None
@@ -121,6 +123,13 @@ class Ranker:
         testimony = self.weigher.evidence(probes.witnesses(probe))
         return Together([testimony, self._clip(probe["clip"])]) if "clip" in probe else testimony
 
+    def evidence_with_records(self, probe: StoredProbe) -> Evidence:
+        """Under `bayes`, for the gallery's own faces."""
+        evidence = self.evidence(probe)
+        if "records" not in self.parameters or "witnesses" not in probe:
+            return evidence
+        return self._by_record(probe).added_to(evidence, self.weigher)
+
     def elo_probe(self, probe: StoredProbe) -> Floats:
         """Under `paper`: the mean of the witnesses' Elo probes."""
         each = [paper.elo_probe(*as_probe(witness, self.index.faces)) for witness in probes.witnesses(probe)]
@@ -130,15 +139,13 @@ class Ranker:
         self,
         probe: StoredProbe,
         index: SearchIndex,
-        further: Sequence[Evidence] = (),
         top: int | None = None,
         listable: NDArray[np.bool_] | None = None,
     ) -> Floats:
         if self.method == Method.PAPER:
             return paper.score(self.elo_probe(probe), index)
-        return index.score(
-            Together([self.evidence(probe), *further]), top and max(top, leads.RUNNERS_UP + 2), listable
-        )
+        evidence = self.evidence_with_records(probe) if index is self.index else self.evidence(probe)
+        return index.score(evidence, top and max(top, leads.RUNNERS_UP + 2), listable)
 
     def _clip(self, search_id: int) -> Evidence:
         """Read from the clip's own search, so that the probe holds nobody whom an erasure must find."""
@@ -153,6 +160,9 @@ class Ranker:
         }
         bars = {rate: pinned[name] for name, rate in BARS.items()}
         return Recognition(scores, bars, clip.gallery_size)
+
+    def _by_record(self, probe: StoredProbe) -> by_record.ByRecord:
+        return by_record.ByRecord(self.snapshot.run.gallery, self.parameters, probes.witnesses(probe))
 
     def _first_scoring(self, probe: StoredProbe) -> Evidence:
         noise = self.weigher.noise

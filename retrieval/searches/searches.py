@@ -15,6 +15,7 @@ from records.accounts.models import User
 from records.cases import cases
 from records.cases.access import CaseError, require_authority
 from records.cases.models import Case
+from records.gallery.filters import Where
 from records.gallery.models import Gallery, Subject
 from records.gallery.vectors import batches
 from retrieval.searches import probes
@@ -43,6 +44,7 @@ class Origin:
     source_url: str = ""
     case: Case | None = None
     reason: str = ""
+    where: Where | None = None
 
 
 def search_by_testimony(
@@ -84,7 +86,7 @@ def store_identity_search(origin: Origin, matches: Matches, *, nearest: bool = F
 @despite_erasures
 def _search(origin: Origin, kind: Search.Kind, probe: StoredProbe, method: str) -> Search:
     require_authority(origin.gallery, origin.case, origin.by)
-    ranker = Ranker.current(origin.gallery, method)
+    ranker = Ranker.current(origin.gallery, method, origin.where)
     outcome, refusal, left_out = Search.Outcome.RANKED, "", list[int]()
     try:
         ranked, left_out = rank_those_in_use(ranker, probe, MOST_CANDIDATES)

@@ -5,6 +5,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from labelling.training.models import Method
+from records.gallery.filter_forms import WhereField
 from retrieval.searches.access import shown_candidates
 from retrieval.searches.identity import Strength
 from retrieval.searches.models import Search
@@ -61,6 +62,7 @@ class NewSearchSerializer(serializers.Serializer):
         child=TestimonySerializer(), min_length=1, max_length=MOST_WITNESSES, help_text="Who saw one face."
     )
     method = serializers.ChoiceField(Method.choices, default=Method.BAYES)
+    where = WhereField()
 
 
 class ShownCandidateSerializer(serializers.Serializer):
@@ -105,6 +107,7 @@ class ListedSearchSerializer(SearchSerializer):
 class SearchResultSerializer(SearchSerializer):
     caution = serializers.SerializerMethodField()
     no_useful_lead = serializers.BooleanField()
+    where = serializers.ListField(source="filters", child=serializers.CharField(), help_text="In words.")
     candidates = serializers.SerializerMethodField()
 
     class Meta(SearchSerializer.Meta):
@@ -112,6 +115,7 @@ class SearchResultSerializer(SearchSerializer):
             *SearchSerializer.Meta.fields,
             "refusal",
             "caution",
+            "where",
             "gallery_size",
             "no_useful_lead",
             "list_length",
@@ -141,7 +145,7 @@ class WitnessDisagreementSerializer(serializers.Serializer):
 
 
 class ReasonSerializer(serializers.Serializer):
-    kind = serializers.CharField(help_text="`attribute`, `phrase` or `likeness`.")
+    kind = serializers.CharField(help_text="`attribute`, `phrase`, `likeness` or `field`.")
     key = serializers.CharField(allow_blank=True)
     agreement = serializers.FloatField(help_text="Above 0 it speaks for the candidate, below 0 against.")
 

@@ -23,6 +23,7 @@ from oversight.protection.people import SubjectPerson, WitnessPerson
 from records.accounts import audit
 from records.accounts.models import AuditEvent
 from records.cases import cases
+from records.gallery import particulars
 from records.gallery.vectors import identity_vectors
 from retrieval.interviews import planning
 from retrieval.interviews.ranking import rank
@@ -327,3 +328,22 @@ def test_error_rates_are_quoted_and_never_made_up(search, download, settings, tm
 
 def test_the_published_error_rates_of_witness_searches_are_marked_for_quoting():
     assert any("<table>" in markdown(each["markdown"]) for each in error_rates.published("witness"))
+
+
+def test_a_filter_chosen_on_the_page_is_disclosed_and_replays_after_the_record_changes(
+    casework_gallery, case, investigator, client_of, download, replay
+):
+    subject = casework_gallery.subjects.get(key="person-01")
+    particulars.change_record(subject, {"district": "East"})
+    url, client = (
+        sealed_interview(casework_gallery, investigator, questions=16, case=case).get_absolute_url(),
+        client_of(investigator),
+    )
+    assert "lower end" in client.post(url, {"method": "bayes", "where-age": "40-30"}).text
+    client.post(url, {"method": "bayes", "where-district": "North"})
+    assert case.searches.get().gallery_size == 7
+    files = download()
+    assert b"District: North" in files["report.html"]
+    particulars.change_record(subject, {"district": "North"})
+    rows, failure = replay(files)
+    assert ("same" in str(rows), failure) == (True, "")

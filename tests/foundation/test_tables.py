@@ -101,3 +101,9 @@ def test_any_bytes_give_whole_rows_or_a_refusal(tail):
     except RefusedInputError:
         return
     assert all(row.keys() == {"subject", "path"} and "\0" not in "".join(row.values()) for row in rows)
+
+
+def test_unusual_names_in_utf_8_are_not_taken_for_another_encoding():
+    text = "Number,Name,Born,Marks,Photo\n41,绢掺拨谅绢掺拨,1981-04-03,,photos/0.jpg\n"
+    text += "42,Ann Lee,1994-11-27,scar,b.jpg\n"
+    assert next(read_table(text.encode(), ["name"]).records())[1]["name"] == "绢掺拨谅绢掺拨"

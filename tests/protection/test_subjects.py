@@ -205,7 +205,8 @@ def test_erasure_reaches_waiting_uploads_and_reports_of_refused_files(gallery):
     }
     batch = start_enrolment(gallery, [SimpleUploadedFile(*each) for each in uploads.items()], role="search")
     start_enrolment(gallery, [SimpleUploadedFile("1.jpg", b"her")], role="search", subject="Jane  Doe")
-    for position, name in enumerate(["Jane Doe/2.jpg", "Jane Doe.png", "Jane Doering.png"]):
+    batch.reports.exclude(name="Jane Doe.jpg").delete()
+    for position, name in enumerate(["Jane Doe/2.jpg", "Jane Doe.png", "Jane Doering.png"], start=1):
         batch.reports.create(position=position, name=name, outcome="refused")
 
     Job.objects.filter(pk=batch.job_id).update(state="running")

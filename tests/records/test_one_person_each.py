@@ -1,4 +1,6 @@
 import io
+import json
+import zipfile
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -8,6 +10,8 @@ from django.urls import reverse
 from foundation.jobs import queue
 from foundation.jobs.models import Job
 from foundation.jobs.sweep import report_alive
+from oversight.protection.export import export_response
+from oversight.protection.people import SubjectPerson
 from records.accounts.users import create_user
 from records.gallery import enrolment, galleries, sharing, strangers, uploads
 from records.gallery.models import Gallery, Photo, Subject
@@ -66,13 +70,16 @@ def test_ordinary_photos_of_one_person_all_join_their_record(gallery, run_jobs):
     assert photos_by_key() == {"ann": 6}
 
 
-def test_a_row_whose_photo_shows_someone_else_does_not_change_the_record(custody, export):
+def test_a_row_whose_photo_shows_someone_else_changes_no_field_and_is_not_exported(custody, export, officer):
     (export / "m.csv").write_text("ID,Name,Height,Photo\n0041/26,Someone Else,150,photos/2.jpg\n")
     for options in ({}, {"sync": True, "yes": True}):
         with pytest.raises(CommandError, match="1 of the files"):
             call_command("enrol", "custody", export / "m.csv", **options)
         subject = custody.subjects.get(key="0041/26")
         assert (subject.name, subject.fields["height"], subject.photos.count()) == ("PERSON, A", 180, 1)
+    exported = zipfile.ZipFile(io.BytesIO(export_response(SubjectPerson(subject), by=officer).getvalue()))
+    records = json.loads(exported.read("data.json"))["records"]
+    assert (len(records["photos"]), "1981-04-03" in str(records)) == (1, True)
 
 
 def test_a_cancelled_upload_lists_what_it_left(gallery, export, run_jobs, monkeypatch):

@@ -3,6 +3,7 @@ from typing import Any
 
 from labelling.training.commands import add_method_option
 from labelling.training.models import Method
+from records.gallery.filters import read_where
 from retrieval.searches.commands import RankingCommand
 from retrieval.searches.files import PARTS, read_witnesses
 from retrieval.searches.ranker import Ranker
@@ -28,6 +29,6 @@ class Command(RankingCommand):
         if options["method"] == Method.PAPER and given != ["answers"]:
             raise RefusedInputError("The paper's method ranks by a file of answers alone.")
         gallery = self.research_gallery(options["gallery"])
-        ranker = Ranker.current(gallery, options["method"])
+        ranker = Ranker.current(gallery, options["method"], where=read_where(options["where"]))
         witnesses = read_witnesses(gallery, options)
         self.print_rankings(ranker, witnesses.values(), len(witnesses), options["top"])

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from foundation.tables import read_file
+from records.gallery.filters import read_where
 from retrieval.searches import files
 from retrieval.searches.commands import RankingCommand, positive
 from retrieval.searches.ranker import Ranker
@@ -24,7 +25,7 @@ class Command(RankingCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         gallery = self.research_gallery(options["gallery"])
-        ranker = Ranker.current(gallery)
+        ranker = Ranker.current(gallery, where=read_where(options["where"]))
         witnesses, data = files.read_witnesses(gallery, options), read_file(options["oracle"])
         with files.at(options["oracle"]):
             subject_ids, oracles = files.read_oracles(data, gallery)
