@@ -41,10 +41,10 @@ def whole_text_ranks(statements: list[str], described: Described, cache: Path) -
 def main(inputs: recipes.Inputs) -> None:
     described, texts, recaller = recipes.statement_inputs(inputs)
 
-    def ranks(models: list, people: Described = described) -> pd.Series:
+    def ranks(models: list) -> pd.Series:
         rows = [
-            recaller.scores([one], people.faces, model)
-            for one, model in zip(people.readings, models, strict=True)
+            recaller.scores([one], described.faces, model)
+            for one, model in zip(described.readings, models, strict=True)
         ]
         return ranks_in(np.vstack(rows), np.arange(len(rows)))
 
@@ -52,13 +52,11 @@ def main(inputs: recipes.Inputs) -> None:
         return left_out_models(described, texts, recaller, replace(DEFAULTS, **changes))
 
     models = refitted()
-    unhinted = replace(described, readings=[replace(one, unmentioned=()) for one in described.readings])
     results = {
         "The shipped method": ranks(models),
         "Without detectors": ranks([replace(model, detectors={}) for model in models]),
         "Detectors left as the text tower starts them": ranks(refitted(departure_penalty=1e4)),
         "Ratings left as the vocabulary lists them": ranks(refitted(listed_as=1e6)),
-        "Without reading silence on glasses and beards": ranks(models, unhinted),
         "SigLIP 2 on the whole text (every fourth statement)": whole_text_ranks(
             list(pd.read_csv(inputs.descriptions).statement), described, inputs.text_cache
         ),

@@ -1,7 +1,7 @@
 """All that one witness gives, and the JSON in which a search stores it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,6 @@ from semface_core.search.probe import Probe
 from semface_core.types import Signatures
 from semface_core.words.claims import Reading
 from semface_core.words.evidence import CHOICES, StatementModel, Weighed, weigh
-from semface_core.words.vocabulary import TRAITS
 
 Comparison = tuple[str, int, int]
 """An attribute's key, a reference face's id, and MORE, LESS, SAME or UNSURE."""
@@ -49,11 +48,8 @@ class Testimony:
         return self.pinned_words or self.weighed_by(None)
 
     def weighed_by(self, model: StatementModel | None) -> Weighed:
-        reading, answered = self.statement or Reading(), self.descriptors.keys()
-        # Silence about glasses is a hint only until the witness is asked.
-        unasked = tuple(trait for trait in reading.unmentioned if answered.isdisjoint(TRAITS[trait].ratings))
-        choices = {key: self.descriptors[key] for key in CHOICES if key in answered}
-        return weigh(replace(reading, unmentioned=unasked), choices, model)
+        choices = {key: self.descriptors[key] for key in CHOICES if key in self.descriptors}
+        return weigh(self.statement or Reading(), choices, model)
 
     @property
     def goes_beyond_comparisons(self) -> bool:

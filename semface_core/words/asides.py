@@ -182,9 +182,8 @@ def _set_aside_witness(tokens: Tokens, index: int) -> None:
         _set_aside(span, "someone_else")
 
 
-def set_aside_unknowns(tokens: Tokens) -> set[str]:
-    """Such as "can't remember if he had a beard" and "glasses: unknown". Returns the traits in doubt."""
-    traits: set[str] = set()
+def set_aside_unknowns(tokens: Tokens) -> None:
+    """Such as "can't remember if he had a beard" and "glasses: unknown"."""
     for index, token in enumerate(tokens):
         span = []
         if token.kind is Kind.UNSURE:
@@ -192,8 +191,4 @@ def set_aside_unknowns(tokens: Tokens) -> set[str]:
             span = tokens[index : tokens.after(first, _DOUBTED)]
         elif token.kind is Kind.UNANSWERED:
             span = tokens[max(0, tokens.before(index, {Kind.LINK})) : index]
-        for one in span:
-            if one.kind in DESCRIBING:
-                traits |= one.word.meanings.get(ALONE, set())
-                one.set_aside("unsure")
-    return traits
+        _set_aside([one for one in span if one.kind in DESCRIBING], "unsure")

@@ -46,8 +46,6 @@ class Reading:
     """Sorted, and each trait once."""
     phrases: tuple[Phrase, ...] = ()
     """For staff to read. No score depends on them."""
-    unmentioned: tuple[str, ...] = ()
-    """Striking traits on which a full description is silent."""
 
     @property
     def age(self) -> tuple[int, ...] | None:
@@ -65,7 +63,6 @@ class Reading:
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "unmentioned": list(self.unmentioned),
             "claims": [_to_json(claim) for claim in self.claims],
             "phrases": [
                 vars(phrase) | {"claims": list(map(_to_json, phrase.claims))} for phrase in self.phrases
@@ -77,7 +74,7 @@ class Reading:
         phrases = (
             Phrase(**phrase | {"claims": _from_json(phrase["claims"])}) for phrase in stored["phrases"]
         )
-        return cls(_from_json(stored["claims"]), tuple(phrases), tuple(stored["unmentioned"]))
+        return cls(_from_json(stored["claims"]), tuple(phrases))
 
 
 def _to_json(claim: Claim) -> dict[str, Any]:

@@ -40,8 +40,6 @@ DENIED_WEIGHT = -0.25
 AGE_SD_YEARS = 3.0
 YEARS_AT_ZERO = 4.5
 """The thirties are rated 3, and their middle is 34.5."""
-SILENT_SD = 0.8
-"""Of the rating of 1 that silence on glasses or a beard stands for."""
 
 
 @dataclass(frozen=True)
@@ -88,12 +86,6 @@ def weigh(reading: Reading, choices: Mapping[str, str] = {}, model: StatementMod
     for attribute, about in _by_attribute(claims).items():
         if rating := _rating(attribute, [_meaning(claim, attribute, model) for claim in about], model):
             ratings[attribute], sources[attribute] = rating, tuple(claim.label for claim in about)
-    for trait in reading.unmentioned:
-        for attribute in TRAITS[trait].ratings.keys() - ratings.keys():
-            ratings[attribute], sources[attribute] = (
-                (1.0, SILENT_SD),
-                (f"no mention of {TRAITS[trait].label}",),
-            )
 
     detected = [claim for claim in claims if claim.trait in model.detectors and strength(claim)]
     directions = np.zeros((len(detected), len(model.spread)), np.float32)

@@ -11,13 +11,10 @@ from semface_core.words.claims import Claim, Phrase, Reading
 from semface_core.words.language import require_english
 from semface_core.words.scopes import apply_scopes
 from semface_core.words.tokens import BREAKS, CONTENT, Token, Tokens, tokenise
-from semface_core.words.vocabulary import PLACES, REASONS, RECORD_TOPICS, TRAITS, Kind
+from semface_core.words.vocabulary import PLACES, REASONS, RECORD_TOPICS, Kind
 
 LONGEST_STATEMENT = 5000
 """In characters: about two typed pages."""
-STRIKING = ("glasses", "facial_hair")
-FEWEST_CLAIMS_FOR_SILENCE = 4
-"""A witness who says this much would probably have mentioned a striking trait."""
 FOR_THE_RECORD = "A photo does not show this, but a record may"
 
 
@@ -30,21 +27,14 @@ def read(text: str) -> Reading:
     tokens = tokenise(text)
     asides.set_aside_names(tokens)
     require_english(text, tokens)
-    doubted = asides.set_aside_unknowns(tokens)
+    asides.set_aside_unknowns(tokens)
     attach(tokens)
     asides.set_aside_others(tokens)
     apply_scopes(tokens)
     _place_marks(tokens)
     _settle_sex(tokens)
     claims = _settled([claim for token in tokens for claim in token.claims])
-    raised = {
-        attribute
-        for trait in {*doubted, *(claim.trait for claim in claims)}
-        for attribute in TRAITS[trait].ratings
-    }
-    is_full = sum(claim.topic not in RECORD_TOPICS for claim in claims) >= FEWEST_CLAIMS_FOR_SILENCE
-    unmentioned = tuple(trait for trait in STRIKING if is_full and raised.isdisjoint(TRAITS[trait].ratings))
-    return Reading(claims, tuple(_phrases(text, tokens)), unmentioned)
+    return Reading(claims, tuple(_phrases(text, tokens)))
 
 
 def _place_marks(tokens: Tokens) -> None:

@@ -68,12 +68,13 @@ def test_every_plain_answer_but_hidden_says_something():
     assert silent == ["hidden"]
 
 
-def test_silence_on_glasses_is_a_hint_only_in_a_full_description():
-    full = "Man, 40s, slim, dark hair"
-    assert rating(full, "spectacles")[1] > rating(f"{full}, no glasses", "spectacles")[1]
-    assert weigh(read(full)).sources["spectacles"] == ("no mention of glasses",)
-    assert "spectacles" not in weigh(read("Man, 40s")).ratings
-    assert "spectacles" not in weigh(read(f"{full}, can't remember if he had glasses")).ratings
+def test_what_is_not_mentioned_is_not_assumed():
+    assert set(weigh(read("Man, 40s, slim, dark hair")).ratings) == {
+        "masculinity",
+        "age",
+        "build",
+        "hair_colour",
+    }
 
 
 def test_heights_and_marks_move_no_ranking_of_photos():

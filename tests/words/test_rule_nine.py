@@ -1,7 +1,5 @@
 """Only what can be seen is searched. Equal claims give equal scores: see test_evidence.py."""
 
-from dataclasses import replace
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -89,7 +87,7 @@ joins = st.sampled_from([", ", ". ", "; ", "\n"])
 
 
 def assert_unmoved(before, after):
-    assert replace(read(after), phrases=()) == replace(read(before), phrases=()), after
+    assert read(after).claims == read(before).claims, after
 
 
 def with_remark(remark, parts, at, join):
