@@ -18,7 +18,11 @@ from records.cases.models import Assignment, Case
 def _suspend(user: User, by: User | None, **_signal: Any) -> None:
     """Whoever runs the command can read the database, so it suspends nothing, and is the last resort."""
     if by != user:
-        Assignment.objects.filter(user=user).update(suspended_by=by)
+        changed = Assignment.objects.filter(user=user).exclude(suspended_by=by)
+        case_ids = list(changed.values_list("case", flat=True))
+        changed.update(suspended_by=by)
+        for case_id in case_ids:
+            audit.record(by, "case.access_suspended" if by else "case.access_confirmed", user, case_id=case_id)
 
 
 def waiting_for(user: User) -> QuerySet[Assignment]:

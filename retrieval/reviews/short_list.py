@@ -50,7 +50,7 @@ class Entry:
 def short_list(case: Case, user: User, *, for_disclosure: bool = False) -> list[Entry]:
     """Leads first, then those whom most searches share, and last those who were set aside."""
     searches = case.searches.defer("probe").in_bulk()
-    evidence = _evidence_of(case, searches)
+    evidence = _evidence_of(case)
     listed = Q(rank__lte=NEAR_TOP) | Exists(Review.objects.filter(candidate=OuterRef("pk")))
     by_person: dict[int, list[Seen]] = defaultdict(list)
     for candidate in with_reviews(Candidate.objects.filter(listed, search__in=list(searches))):
@@ -85,15 +85,16 @@ def _is_near_top(place: Seen) -> bool:
     return place.rank <= min(NEAR_TOP, max(1, NEAR_TOP_SHARE * place.search.gallery_size))
 
 
-def _evidence_of(case: Case, searches: dict[int, Search]) -> dict[int, set[object]]:
+def _evidence_of(case: Case) -> dict[int, set[object]]:
     """For each search, its witnesses and its video. Ranking by one of them again is no second opinion."""
     evidence: dict[int, set[object]] = defaultdict(set)
-    used = case.searches.values_list("pk", "interviews__witness", "video_lookup__video", "probe__clip")
+    used = case.searches.values_list("pk", "interviews__witness", "video_lookup__video", "source_key", "probe__clip")
     # In order, so that a clip's search comes before any that adds it to a witness's.
-    for pk, witness, video, clip in used.order_by("pk"):
-        evidence[pk] |= {each for each in (("witness", witness), ("video", video)) if each[1]}
+    for pk, witness, video, source, clip in used.order_by("pk"):
+        known = {each for each in (("witness", witness), ("video", video)) if each[1]}
+        evidence[pk] |= known or {source}
         evidence[pk] |= evidence.get(clip, set())
-    return {pk: evidence[pk] or {search.source_key} for pk, search in searches.items()}
+    return evidence
 
 
 def _unrelated(evidence: list[set[object]]) -> int:

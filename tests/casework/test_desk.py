@@ -127,7 +127,7 @@ def test_a_review_keeps_its_checklist_and_moves_on_to_what_a_colleague_has_begun
 
 
 def test_a_witness_decides_between_two_whom_a_clip_cannot_and_the_ranking_replays(search, investigator):
-    *_others, likelier, unlikelier = names(search)
+    _first, likelier, *_others, unlikelier = names(search)
     clip = recognised(search, {unlikelier: 0.999001, likelier: 0.999})
     together = joint.rank_together(witness_search=search, clip_search=clip, by=investigator)
     assert names(together)[:2] == [likelier, unlikelier]
