@@ -22,7 +22,9 @@ def _suspend(user: User, by: User | None, **_signal: Any) -> None:
         case_ids = list(changed.values_list("case", flat=True))
         changed.update(suspended_by=by)
         for case_id in case_ids:
-            audit.record(by, "case.access_suspended" if by else "case.access_confirmed", user, case_id=case_id)
+            audit.record(
+                by, "case.access_suspended" if by else "case.access_confirmed", user, case_id=case_id
+            )
 
 
 def waiting_for(user: User) -> QuerySet[Assignment]:

@@ -11,7 +11,7 @@ from records.cases.models import Case
 from records.gallery.models import Subject
 from retrieval.reviews.models import Review, Verdict
 from retrieval.reviews.reviews import Seen, with_reviews
-from retrieval.searches.models import Candidate, Search
+from retrieval.searches.models import Candidate
 
 TOP = 5
 """These are listed from every search."""
@@ -88,7 +88,9 @@ def _is_near_top(place: Seen) -> bool:
 def _evidence_of(case: Case) -> dict[int, set[object]]:
     """For each search, its witnesses and its video. Ranking by one of them again is no second opinion."""
     evidence: dict[int, set[object]] = defaultdict(set)
-    used = case.searches.values_list("pk", "interviews__witness", "video_lookup__video", "source_key", "probe__clip")
+    used = case.searches.values_list(
+        "pk", "interviews__witness", "video_lookup__video", "source_key", "probe__clip"
+    )
     # In order, so that a clip's search comes before any that adds it to a witness's.
     for pk, witness, video, source, clip in used.order_by("pk"):
         known = {each for each in (("witness", witness), ("video", video)) if each[1]}

@@ -9,7 +9,7 @@ from semface_core.search.evidence import Evidence, Reason
 from semface_core.search.faces import Faces
 from semface_core.types import Floats
 
-CLIP = Reason("clip", "")
+CLIP = Reason("clip", "The clip")
 BARS = {"threshold": 0.02, "strong": 0.001}
 """The false-lead rates of two scores that a look-up pins. A replay needs all of these numbers unchanged."""
 SLOPE, INTERCEPT = 3.0, -5.6

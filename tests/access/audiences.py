@@ -26,6 +26,7 @@ GENERAL = [
         """aggregation:list gallery:duplicates gallery:enrol gallery:enrolment gallery:new
         gallery:resolve_duplicate interviews:list interviews:new memory:try searches:list
         api:duplicate api:duplicates api:enrolment_files api:enrolments api:galleries/POST api:interviews
+        interviews:statement api:statements
         api:new_search api:searches api:videos""",
     ),
     (
@@ -91,6 +92,7 @@ OF_CUSTODY = ["gallery:custodians", "gallery:end_custody", "api:custodians", "ap
 BY_KEY = """
     crowd:answers crowd:face crowd:join crowd:withdraw crowd:work interviews:witness memory:join memory:trial
     api:witness api:witness_answers api:witness_begin api:witness_description api:witness_pause
+    api:witness_likenesses api:witness_plain_questions api:witness_replies
     api:witness_question api:witness_read_back api:witness_seal
 """.split()  # noqa: SIM905
 

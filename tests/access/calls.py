@@ -231,6 +231,14 @@ def comparisons_file(gallery, worker):
 
 sends("interviews:new", "api:interviews", gallery=_gallery, form="ten_faces")
 sends("interviews:detail", "api:interview_searches", method="bayes")
+sends(
+    "interviews:statement",
+    "api:statements",
+    gallery=_gallery,
+    words="An old bald man with a beard and a wide nose.",
+    source="Exhibit 4",
+    given_on="2026-03-14",
+)
 sends("searches:replay", "api:replay_search")
 sends("api:new_search", witnesses=lambda world: [{"answers": ten_face_form(world.gallery)}])
 
@@ -264,6 +272,17 @@ def _instructed_witness(world):
     witness = respondent(world.gallery, world.owner)
     witness.post("begin")
     return _to_witness(witness, **ACCOUNT)
+
+
+def _described(world):
+    return respondent(world.gallery, world.owner).describe()
+
+
+prepares("GET api:witness_plain_questions")(lambda world: _to_witness(_described(world)))
+prepares("api:witness_replies")(
+    lambda world: _to_witness(_described(world), key=str(uuid.uuid4()), question="age", value="unseen")
+)
+prepares("api:witness_likenesses")(lambda world: _to_witness(_described(world).answer_plainly("person-00")))
 
 
 def _answering(world):
