@@ -1,6 +1,6 @@
 """What comes of reading a statement."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 from semface_core.words.vocabulary import TRAITS
@@ -82,4 +82,4 @@ def _to_json(claim: Claim) -> dict[str, Any]:
 
 
 def _from_json(stored: list[dict[str, Any]]) -> tuple[Claim, ...]:
-    return tuple(Claim(**claim | {"span": tuple(claim["span"])}) for claim in stored)
+    return tuple(replace(Claim(**claim), span=tuple(claim["span"])) for claim in stored)

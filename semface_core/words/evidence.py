@@ -15,7 +15,7 @@ from semface_core.words.vocabulary import RECORD_TOPICS, TRAITS
 
 FILE = Path(__file__).with_name("statements.safetensors")
 
-_ANSWERS = {
+_ANSWERS: dict[str, dict[str, Claim | None]] = {
     "hair_shade": {
         **{shade: Claim(f"{shade}_hair") for shade in ("black", "brown", "blond", "red", "grey", "white")},
         "bald": Claim("bald"),

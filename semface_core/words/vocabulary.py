@@ -112,7 +112,11 @@ PLACES = frozenset(_listed(_GRAMMAR["words"]["places"]))
 
 @cache
 def lexicon() -> dict[tuple[str, ...], Word]:
-    words = {(",",): Word(Kind.PAUSE), ("-",): Word(Kind.PAUSE), ("\n",): Word(Kind.STOP)}
+    words: dict[tuple[str, ...], Word] = {
+        (",",): Word(Kind.PAUSE),
+        ("-",): Word(Kind.PAUSE),
+        ("\n",): Word(Kind.STOP),
+    }
 
     def add(phrases: str, kind: Kind, **details: str) -> Iterator[Word]:
         for phrase in _listed(phrases):
