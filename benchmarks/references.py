@@ -21,7 +21,8 @@ MEASURED = (
 )
 CAVEAT = (
     "The picks are model-labelled with the photo in view, in a separate pass for each set of faces. "
-    "No figure covers comparisons with the shipped faces."
+    "With nothing else given, the screen itself tells the sex and age. No figure covers comparisons with "
+    "the shipped faces."
 )
 
 

@@ -81,7 +81,7 @@ _QUESTIONS = (
         Option("short", _("Short"), {"hair_length": 3}),
         Option("ears", _("Over the ears"), {"hair_length": 4}),
         Option("chin", _("To the chin"), {"hair_length": 5}),
-        Option("long", _("To the shoulders, or longer"), {"hair_length": 6.5}),
+        Option("long", _("Shoulders or longer"), {"hair_length": 6.5}),
     ), is_drawn=True),
     PlainQuestion("hair_colour", _("Hair colour"), _("Which is nearest to the colour of their hair?"), (
         Option("black", _("Black"), {"hair_shade": "black", "hair_colour": 7}, "#1b1a1b"),
@@ -95,9 +95,9 @@ _QUESTIONS = (
     PlainQuestion("beard", _("Facial hair"), _("Did they have any facial hair, or none?"), (
         Option("none", _("None"), {"beard_style": "none", "facial_hair": 1}),
         Option("stubble", _("Stubble"), {"beard_style": "stubble", "facial_hair": 3}),
-        Option("moustache", _("A moustache only"), {"beard_style": "moustache", "facial_hair": 4}),
-        Option("goatee", _("A goatee"), {"beard_style": "goatee", "facial_hair": 5}),
-        Option("beard", _("A beard"), {"beard_style": "beard", "facial_hair": 6}),
+        Option("moustache", _("Moustache only"), {"beard_style": "moustache", "facial_hair": 4}),
+        Option("goatee", _("Goatee"), {"beard_style": "goatee", "facial_hair": 5}),
+        Option("beard", _("Beard"), {"beard_style": "beard", "facial_hair": 6}),
     ), is_drawn=True, moot_after=("sex", "woman")),
     PlainQuestion("glasses", _("Glasses"), _("Did they wear glasses, or not?"), (
         Option("none", _("No glasses"), {"spectacles": 1}),
