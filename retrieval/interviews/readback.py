@@ -56,11 +56,14 @@ def _comparisons(interview: Interview, answers: CurrentAnswers) -> list[Line]:
     said |= {at[0]: _("Answered") for at, value in answers.values.items() if value != Answer.Value.UNSURE}
     said |= dict.fromkeys(answers.skipped, _("Skipped"))
     if comparisons := answers.comparisons(subjects_by_face(interview)):
+        descriptors = plain.descriptors(answers.replies)
         found = Ranker.current(interview.gallery).weigher.memory(
-            Testimony(descriptors=plain.descriptors(answers.replies), comparisons=comparisons)
+            Testimony(descriptors=descriptors, comparisons=comparisons)
         )
         estimates = zip(KEYS, found.estimate().mean[0], found.described, strict=True)
         compared = {key for key, _face, answer in comparisons if answer != UNSURE}
+        # Most people have neither, so "none" would be read back as "About average".
+        compared -= {key for key in ("spectacles", "facial_hair") if descriptors.get(key) == 1}
         said |= {
             key: _words(WORDING[key], value)
             for key, value, described in estimates

@@ -77,6 +77,6 @@ def in_words(question: str, value: Any) -> str:
         picked = gettext("Picked, most alike first: face %(faces)s") % {"faces": ", ".join(map(str, value))}
         return picked if value else gettext("None of these")
     if question == FEATURES:
-        return ", ".join(str(FEATURE_NAMES[feature]) for feature in value) or gettext("None of these")
+        return "; ".join(str(FEATURE_NAMES[feature]) for feature in value) or gettext("None of these")
     option = PLAIN[question].option(value)
     return str(option.words if option else UNSEEN_WORDS if value == UNSEEN else value)
