@@ -37,7 +37,7 @@ def waiting_for(user: User) -> QuerySet[Assignment]:
             user__is_active=True,
             user__role__in=[Role.INVESTIGATOR, Role.ADMINISTRATOR],
         )
-        may_confirm |= ~Exists(colleagues.exclude(user=OuterRef("suspended_by")))
+        may_confirm |= ~Q(Exists(colleagues.exclude(user=OuterRef("suspended_by"))))
     suspended = Assignment.objects.exclude(suspended_by=None).exclude(suspended_by=user).exclude(user=user)
     return suspended.filter(may_confirm).select_related("user", "suspended_by")
 

@@ -38,7 +38,7 @@ def investigators(user: User) -> dict[str, Any]:
     }
 
 
-def _reviews_waiting(user: User) -> list[dict[str, Any]]:
+def _reviews_waiting(user: User) -> list[Any]:
     """Each case in which a colleague has reviewed candidates that the user has not, with their number."""
     blind_in = Interview.objects.unfinished().filter(interviewer=user).exclude(case=None).values("case")
     cases = Case.objects.visible_to(user).open().exclude(pk__in=blind_in)

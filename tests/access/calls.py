@@ -3,6 +3,7 @@
 import uuid
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from django.core.files import File
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -15,12 +16,14 @@ from django_otp.oath import totp
 from foundation.jobs.models import Job, Queue
 from foundation.jobs.sweep import report_alive
 from labelling.crowd import studies
+from labelling.crowd.importing import import_comparisons
 from labelling.crowd.models import Study
 from oversight.disclosure.summary import state_of
 from records.accounts import two_factor
 from records.accounts.models import User
 from records.gallery.models import Gallery
 from retrieval.interviews import witnessing
+from semface_core.attributes import FACIAL_KEYS
 from tests import support
 from tests.access.audiences import OF_CUSTODY
 from tests.access.world import routes
@@ -183,10 +186,18 @@ prepares("gallery:end_custody", "DELETE api:custodian")(
     lambda world: Call(at={"user_id": world.gallery.custodians.create(user=world.newcomer()).user_id})
 )
 sends("training:retrain", "api:runs", "training:publish", "api:publish_run")
-sends("evaluation:list", "api:evaluations", method="bayes", folds=2, trials=1)
 sends("evaluation:delete", "DELETE api:evaluation")
 sends("searches:noise", answer_nose_width=0.7, basis="A pilot")
 sends("PUT api:noise", answer={"nose_width": 0.7}, memory={}, basis="A pilot")
+
+
+@prepares("evaluation:list", "api:evaluations")
+def _with_labels_on_every_face(world):
+    pairs = list(pairwise(world.gallery.subjects.exclude(photos=None).values_list("key", flat=True)))
+    rows = [f"labeller,{key},{left},{right},{left}" for key in FACIAL_KEYS[:6] for left, right in pairs]
+    import_comparisons(world.gallery, "\n".join(["worker,attribute,left,right,label", *rows]).encode())
+    return Call({"method": "bayes", "folds": 2, "trials": 1})
+
 
 # The crowd
 
