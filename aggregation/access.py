@@ -31,14 +31,16 @@ def get_person(request: AnyRequest, video_id: int, number: int) -> Person:
     return get_object_or_404(people_in(get_video(request, video_id)), number=number)
 
 
-def get_lookup(request: AnyRequest, video_id: int, lookup_id: int) -> Lookup:
+def get_lookup(
+    request: AnyRequest, video_id: int, lookup_id: int, action: str = "video.lookup_viewed"
+) -> Lookup:
     """A look-up that is about to be shown. A ranking of the video's people is gated like any other."""
     video, user = get_video(request, video_id), staff(request)
     lookup = get_object_or_404(video.lookups, pk=lookup_id)
     if lookup.finished_at:
         if lookup.kind == Lookup.Kind.DESCRIPTION:
             require_ranking_visible(video.case, user)
-        audit.record(user, "video.lookup_viewed", lookup, case_id=video.case_id)
+        audit.record(user, action, lookup, case_id=video.case_id)
     return lookup
 
 

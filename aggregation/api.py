@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from aggregation import lookups, people, videos
+from aggregation import lookups, people, placings, videos
 from aggregation.access import face_response, get_lookup, get_person, get_video, people_in, videos_of
 from aggregation.models import Face, Lookup, Person, Video
 from aggregation.serializers import (
@@ -31,6 +31,7 @@ from aggregation.serializers import (
 from foundation.ui.api import validated
 from records.accounts.access import staff
 from records.gallery.access import get_gallery
+from retrieval.searches.serializers import ReplayResultSerializer
 
 
 class Videos(generics.ListAPIView):
@@ -190,3 +191,11 @@ class LookupDetail(generics.RetrieveAPIView):
 
     def get_object(self) -> Lookup:
         return get_lookup(self.request, self.kwargs["video_id"], self.kwargs["lookup_id"])
+
+
+class LookupReplay(APIView):
+    @extend_schema(request=None, responses=ReplayResultSerializer)
+    def post(self, request: Request, video_id: int, lookup_id: int) -> Response:
+        """Compute a ranking of the video's people again from what it pinned."""
+        lookup = get_lookup(request, video_id, lookup_id, "video.lookup_replayed")
+        return Response(ReplayResultSerializer(placings.replay(lookup)).data)

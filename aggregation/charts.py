@@ -17,7 +17,7 @@ def signature_chart(lookup: Lookup) -> str:
         rows = [
             (WORDING[key].name, [Mark(lookup.signature[key][0])]) for key in KEYS if key in lookup.signature
         ]
-        return row_chart(_("Signature"), rows, value_format="{:.0f}", x_label=_("Elo rating"))
+        return row_chart(_("How the person looks"), rows, value_format="{:.0f}", x_label=_("Elo rating"))
     mean, sd = np.array([lookup.signature.get(key, (None, None)) for key in KEYS], float).T
     return charts.signature_chart(
         Signatures(mean[None], sd[None]), [k for k in KEYS if k in lookup.signature]

@@ -1,5 +1,6 @@
 import uuid
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -215,16 +216,22 @@ class Lookup(models.Model):
         return reverse("aggregation:lookup", args=[self.video_id, self.pk])
 
 
+def forget_person(collector: Any, field: Any, placings: Any, using: str) -> None:
+    """An `on_delete` that empties the signature with the link, however the person is deleted."""
+    collector.add_field_update(field.model._meta.get_field("rated"), b"", placings)
+    collector.add_field_update(field, None, placings)
+
+
 class Placing(models.Model):
     """A person's place in a ranking by description. It outlasts their merging or purge."""
 
     lookup = models.ForeignKey(Lookup, models.CASCADE, related_name="placings")
     rank = models.PositiveIntegerField()
-    person = models.ForeignKey(Person, models.SET_NULL, null=True, related_name="+")
+    person = models.ForeignKey(Person, forget_person, null=True, related_name="+")
     number = models.PositiveIntegerField()
     score = models.FloatField()
     rated = models.BinaryField(default=b"")
-    """The person's signature as it was ranked, as `semface_core.arrays`. It is purged with them."""
+    """The person's signature as it was ranked, as `semface_core.arrays`. It is deleted with them."""
 
     class Meta:
         db_table = "aggregation_standing"

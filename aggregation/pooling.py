@@ -11,13 +11,11 @@ from foundation.files import read_stored
 from semface_core import arrays
 from semface_core.saan.aggregator import aggregator_for
 from semface_core.types import Arrays, Floats, Image
-from semface_core.video.templates import template_of
+from semface_core.video.templates import SIGNATURE_FRAMES, template_of
 from semface_core.vision.analysis import analyse_faces
 from semface_core.vision.embedder import embedder_for
 from semface_core.vision.geometry import Mesh
 from semface_core.vision.images import decode_image
-
-SIGNATURE_FRAMES = 6
 
 
 def located(face: Face) -> tuple[Image, Mesh]:

@@ -1,6 +1,7 @@
 """The work behind a look-up. It loads the models, so only workers import this."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from math import isfinite
 
 import numpy as np
@@ -8,12 +9,13 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from aggregation import pooling, videos
+from aggregation import placings, pooling, videos
 from aggregation.models import Face, Lookup, Placing
 from aggregation.people import pooled_faces
 from foundation.jobs.registry import Progress
 from foundation.jobs.runner import TryAgainError
 from labelling.training import snapshots
+from labelling.training.jobs import snapshot_to_rate_by
 from labelling.training.models import Method, Run
 from records.accounts import audit
 from records.cases.access import require_authority
@@ -38,7 +40,7 @@ def finish(lookup: Lookup, progress: Progress) -> None:
     if lookup.kind == Lookup.Kind.DESCRIPTION:
         _by_description(lookup, progress)
     elif lookup.kind == Lookup.Kind.SIGNATURE:
-        _by_signature(lookup, list(lookup.faces.all()))
+        _by_signature(lookup, list(lookup.faces.all()), progress)
     else:
         _by_identity(lookup, list(lookup.faces.all()))
 
@@ -97,19 +99,19 @@ def _by_identity(lookup: Lookup, faces: Sequence[Face]) -> None:
         _save(lookup)
 
 
-def _rate(lookup: Lookup, people: Sequence[SubjectFeatures]) -> Signatures:
+def _rate(lookup: Lookup, features: SubjectFeatures) -> Signatures:
     """Frames of one clip share its light, angle and camera, so many are no surer than the best alone."""
     assert lookup.snapshot
     pooled, best = (
-        snapshots.rate(lookup.snapshot.run, each, lookup.method) for each in (people, [p[:1] for p in people])
+        snapshots.rate(lookup.snapshot.run, [each], lookup.method) for each in (features, features[:1])
     )
-    return Signatures(pooled.mean, np.maximum(pooled.sd, best.sd), pooled.look)
+    return replace(pooled, sd=np.maximum(pooled.sd, best.sd))
 
 
-def _by_signature(lookup: Lookup, faces: Sequence[Face]) -> None:
+def _by_signature(lookup: Lookup, faces: Sequence[Face], progress: Progress) -> None:
     features = pooling.attribute_features(lookup.video, faces)
-    lookup.snapshot = snapshot = snapshots.published(lookup.gallery)
-    signature = _rate(lookup, [features])
+    lookup.snapshot = snapshot = snapshot_to_rate_by(lookup.gallery, progress)
+    signature = _rate(lookup, features)
     signature.mean[0, ~np.isin(KEYS, lookup.gallery.attribute_keys)] = np.nan
     ratings = zip(KEYS, signature.mean[0].tolist(), signature.sd[0].tolist(), strict=True)
     # An Elo rating has no standard deviation.
@@ -138,28 +140,21 @@ def _predicted_labels(run: Run, features: SubjectFeatures) -> list[Comparison]:
 
 def _by_description(lookup: Lookup, progress: Progress) -> None:
     assert lookup.interview
-    probe = probes.of_witnesses([testimony(lookup.interview)])
+    snapshot_to_rate_by(lookup.gallery, progress)
     ranker = Ranker.current(lookup.gallery, lookup.method)
     lookup.snapshot, lookup.parameters = ranker.snapshot, ranker.parameters
+    lookup.probe = probes.of_witnesses([testimony(lookup.interview)])
     candidates, people, rated = list(lookup.video.people.filter(flaw="")), [], []
     for done, person in enumerate(candidates):
         progress(done, len(candidates), _("Rating each person"))
         if faces := pooled_faces(person):
             people.append(person)
-            rated.append(_rate(lookup, [pooling.attribute_features(lookup.video, faces)]))
+            rated.append(placings.stored(_rate(lookup, pooling.attribute_features(lookup.video, faces))))
     if not people:
         raise SemFaceError(_("Nobody in this video is seen well enough to be ranked."))
-    looks = [each.look for each in rated if each.look is not None]
-    signatures = Signatures(
-        np.vstack([s.mean for s in rated]),
-        np.vstack([s.sd for s in rated]),
-        np.vstack(looks) if looks else None,
-    )
     try:
-        ranking = ranker.rank_faces(probe, signatures)
-        ranked = [
-            (people[row], score) for row, score in zip(ranking.rows, ranking.scores.tolist(), strict=True)
-        ]
+        ranking = placings.rank(lookup, rated)
+        ranked = list(zip(ranking.rows.tolist(), ranking.scores.tolist(), strict=True))
     except TooLittleInformationError as error:
         ranked, lookup.refusal = [], str(error)
     with transaction.atomic():
@@ -170,11 +165,12 @@ def _by_description(lookup: Lookup, progress: Progress) -> None:
             Placing(
                 lookup=lookup,
                 rank=rank,
-                person=present.get(person.pk),
-                number=person.number or 0,
+                person=present.get(people[row].pk),
+                number=people[row].number or 0,
                 score=score,
+                rated=rated[row] if people[row].pk in present else b"",
             )
-            for rank, (person, score) in enumerate(ranked, 1)
+            for rank, (row, score) in enumerate(ranked, 1)
         )
         _save(lookup)
         audit.record(

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from rest_framework.serializers import Serializer
 
-from aggregation import lookups, people, videos
+from aggregation import lookups, people, placings, videos
 from aggregation.access import face_response, get_lookup, get_person, get_video, people_in, videos_of
 from aggregation.charts import signature_chart
 from aggregation.forms import ClockForm, DescriptionForm, LookupForm, PictureForm, VideoForm
@@ -111,14 +111,28 @@ def lookup_detail(request: HttpRequest, video_id: int, lookup_id: int) -> HttpRe
     lookup = get_lookup(request, video_id, lookup_id)
     if lookup.search and lookup.kind == lookup.Kind.IDENTITY:
         return redirect(lookup.search)
-    placings = lookup.placings.select_related("person").prefetch_related(_best_faces("person__faces", 1))
+    ranked = lookup.placings.select_related("person").prefetch_related(_best_faces("person__faces", 1))
     context = {
         "video": lookup.video,
         "lookup": lookup,
         "chart": signature_chart(lookup),
-        "page": page_of(request, placings),
+        "page": page_of(request, ranked),
+        "can_be_replayed": placings.can_be_replayed(lookup),
     }
     return render(request, "aggregation/lookup.html", context)
+
+
+@require_POST
+def replay_lookup(request: HttpRequest, video_id: int, lookup_id: int) -> HttpResponse:
+    lookup = get_lookup(request, video_id, lookup_id, "video.lookup_replayed")
+    result = placings.replay(lookup)
+    if result.same:
+        messages.success(request, _("Computed again, the result is the same."))
+    else:
+        messages.warning(request, _("The stored result could not be confirmed."))
+    if result.gaps:
+        messages.warning(request, " ".join(result.gaps))
+    return redirect(lookup)
 
 
 @require_POST

@@ -36,7 +36,8 @@ class BundleUploadSerializer(serializers.Serializer):
 
 
 class FindingSerializer(serializers.Serializer):
-    search = serializers.IntegerField()
+    search = serializers.IntegerField(allow_null=True)
+    lookup = serializers.IntegerField(allow_null=True, help_text="Set for a ranking of a video's people.")
     result = serializers.CharField(help_text="same, same_but_for_gaps, not_confirmed or different")
     gaps = serializers.ListField(child=serializers.CharField())
 

@@ -12,6 +12,8 @@ from typing import IO, Any
 
 from django.utils.translation import gettext as _
 
+from aggregation import placings
+from aggregation.models import Lookup
 from foundation.archives import open_zip
 from oversight.disclosure.bundles import CHECKSUMS, RECORD
 from oversight.disclosure.models import Bundle
@@ -19,7 +21,7 @@ from records.accounts import audit
 from records.accounts.models import AuditEvent, User
 from records.cases.models import Case
 from retrieval.searches.models import Search
-from retrieval.searches.replay import record_of, replay_record
+from retrieval.searches.replay import Replay, record_of, replay_record
 from semface_core.errors import RefusedInputError
 
 FILE_MANAGERS_OWN = {".DS_Store", "__MACOSX", "Thumbs.db", "desktop.ini"}
@@ -30,10 +32,12 @@ MAX_UNPACKED_BYTES = 5_000_000_000
 
 @dataclass(frozen=True)
 class Finding:
-    search: int
+    search: int | None
     result: str
     """`same`, `same_but_for_gaps`, `not_confirmed` where a gap is why, or `different`."""
     gaps: list[str]
+    lookup: int | None = None
+    """In place of `search`, for a ranking of a video's people."""
 
     @property
     def is_confirmed(self) -> bool:
@@ -52,6 +56,7 @@ def replay_bundle(
         if event is None or audit.digest_of(event, previous=quoted["previous"] or "") != quoted["digest"]:
             raise RefusedInputError(_("Audit event %(sequence)s has changed since the bundle.") % quoted)
     findings = [_replay(search) for search in record["searches"]]
+    findings += _replay_placings([lookup for video in record["videos"] for lookup in video["lookups"]])
     confirmed = sum(finding.is_confirmed for finding in findings)
     audit.record(
         by, "bundle.replayed", bundle, case_id=bundle.case_id, searches=len(findings), same=confirmed
@@ -133,6 +138,19 @@ def _replay(disclosed: dict[str, Any]) -> Finding:
         ],
     }
     replay = replay_record(record)
+    return Finding(search.pk, _result(replay), replay.gaps)
+
+
+def _replay_placings(disclosed: list[dict[str, Any]]) -> list[Finding]:
+    scores = {
+        each["id"]: {place["rank"]: place["score"] for place in each["standings"]} for each in disclosed
+    }
+    lookups = filter(placings.can_be_replayed, Lookup.objects.filter(pk__in=scores).order_by("pk"))
+    replays = ((each.pk, placings.replay(each, scores[each.pk])) for each in lookups if scores[each.pk])
+    return [Finding(None, _result(replay), replay.gaps, lookup) for lookup, replay in replays]
+
+
+def _result(replay: Replay) -> str:
     if replay.same:
-        return Finding(search.pk, "same_but_for_gaps" if replay.gaps else "same", replay.gaps)
-    return Finding(search.pk, "not_confirmed" if replay.gaps else "different", replay.gaps)
+        return "same_but_for_gaps" if replay.gaps else "same"
+    return "not_confirmed" if replay.gaps else "different"

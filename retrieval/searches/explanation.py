@@ -193,4 +193,6 @@ def _name(reason: Reason) -> str:
         return _("Recorded %(field)s") % {"field": reason.key}
     if reason.kind == "attribute":
         return str(WORDING[reason.key].name)
+    if reason.kind == "look":
+        return _("Overall appearance")
     return _("The faces picked") if reason.kind == "likeness" else reason.key

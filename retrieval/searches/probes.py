@@ -1,17 +1,19 @@
 """What a search looks for, as the JSON that it stores.
 
 {"witnesses": [<Testimony.as_json()>, ...]}, with "clip": <the id of a search from a video> if that counts too
-{"signature": {"nose_width": [<mean>, <sd>], ...}}
-{"vector": [...]}
+{"signature": {"nose_width": [<mean>, <sd>], ...}}, with its "look" and the "weights" of the two
+{"vector": [...], "structure": [...]}
 """
 
 from collections.abc import Iterable
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from semface_core.attributes import KEYS
 from semface_core.search.probe import LESS, MORE, SAME, UNSURE
+from semface_core.search.resemblance import Weights
 from semface_core.search.testimony import Testimony
 from semface_core.types import Signatures
 
@@ -33,7 +35,10 @@ def witnesses(probe: StoredProbe) -> list[Testimony]:
 
 def of_signature(signature: Signatures) -> StoredProbe:
     ratings = zip(KEYS, signature.mean[0].tolist(), signature.sd[0].tolist(), strict=True)
-    return {"signature": {key: [mean, sd] for key, mean, sd in ratings if np.isfinite(mean + sd)}}
+    probe = {"signature": {key: [mean, sd] for key, mean, sd in ratings if np.isfinite(mean + sd)}}
+    if signature.look is None:
+        return probe
+    return probe | {"look": signature.look[0].tolist(), "weights": asdict(Weights())}
 
 
 def signature(probe: StoredProbe) -> Signatures:

@@ -27,6 +27,7 @@ from semface_core.search.interview import Interviewer
 from semface_core.search.probe import Noise, TooLittleInformationError
 from semface_core.search.ranking import Ranking, best
 from semface_core.search.recognition import BARS, Appearance, Recognition
+from semface_core.search.resemblance import Resemblance, Weights
 from semface_core.search.testimony import as_probe
 from semface_core.types import Floats, Ints, Signatures
 
@@ -119,7 +120,10 @@ class Ranker:
         if self.parameters["algorithm"] == 1:
             return self._first_scoring(probe)
         if "signature" in probe:
-            return bayes.require_enough(self.weigher.recall(*self.memories(probe)))
+            recall = bayes.require_enough(self.weigher.recall(*self.memories(probe)))
+            if "look" not in probe:
+                return recall
+            return Resemblance(recall, np.array(probe["look"]), Weights(**probe["weights"]))
         testimony = self.weigher.evidence(probes.witnesses(probe))
         return Together([testimony, self._clip(probe["clip"])]) if "clip" in probe else testimony
 

@@ -1,6 +1,5 @@
-"""Fit the base pack's matcher: python -m semface_core.fitting.fit_matcher LFW_TRAIN OUTPUT"""
+"""Fit the base pack's matcher."""
 
-import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,7 +10,14 @@ from semface_core.saan.filming import film
 from semface_core.saan.footage import aligned_people, photos_by_person
 from semface_core.saan.space import Space
 from semface_core.types import Floats, Ints
-from semface_core.video.matching import FALSE_LEAD_RATES, Matcher, Photos, Template, as_in_this_gallery
+from semface_core.video.matching import (
+    FALSE_LEAD_RATES,
+    GALLERY_SIZES,
+    Matcher,
+    Photos,
+    Template,
+    as_in_this_gallery,
+)
 from semface_core.video.templates import describe, pool_crops
 from semface_core.vision.embedder import embedder_for
 from semface_core.vision.packs import unit
@@ -20,7 +26,6 @@ from semface_core.vision.packs import unit
 COMPONENTS = 128
 STRUCTURE_WEIGHT = 0.9
 PHOTOS_EACH, FRAMES = 3, 4
-GALLERY_SIZES = (50, 250, 500)
 HEADROOM = 0.75
 """Of the promised rate of false leads, the share that these people may use up."""
 
@@ -94,11 +99,5 @@ def fit(material: Material) -> Matcher:
     width = min(each.shape[1] for half in held_out for each in half)
     kinds = [np.vstack([each[:, :width] for each in kind]) for kind in zip(*held_out, strict=True)]
     strangers = Strangers.fit(np.vstack(kinds))
-    margin = max(_shortfall(strangers, scores, size) for scores in kinds for size in GALLERY_SIZES)
-    return Matcher(_structure_space(material, everyone), STRUCTURE_WEIGHT, strangers, margin)
-
-
-if __name__ == "__main__":
-    if len(sys.argv) != 3:
-        sys.exit(__doc__)
-    Path(sys.argv[2]).write_bytes(fit(collect(Path(sys.argv[1]))).dump())
+    margins = tuple(max(_shortfall(strangers, each, size) for each in kinds) for size in GALLERY_SIZES)
+    return Matcher(_structure_space(material, everyone), STRUCTURE_WEIGHT, strangers, margins)

@@ -9,7 +9,15 @@ import numpy as np
 
 from semface_core import arrays, shipped
 from semface_core.estimation import prior
-from semface_core.fitting import corpus, fit_outline, fit_prior, fit_statements, fit_witness, london
+from semface_core.fitting import (
+    corpus,
+    fit_matcher,
+    fit_outline,
+    fit_prior,
+    fit_statements,
+    fit_witness,
+    london,
+)
 from semface_core.fitting.cache import FeatureCache
 from semface_core.fitting.settings import DEFAULTS
 from semface_core.fitting.text_tower import text_vectors
@@ -21,6 +29,7 @@ from semface_core.shipped import Provenance
 from semface_core.synthetic import fit as fit_face_model
 from semface_core.synthetic import model as face_model
 from semface_core.types import Floats
+from semface_core.video import matching
 from semface_core.vision import outliner, packs
 from semface_core.vision.embedder import embedder_for
 from semface_core.words import evidence
@@ -160,6 +169,18 @@ def _saan(inputs: Inputs, file: Path) -> None:
     shipped.write(file, arrays.load(outcome.aggregator.dump()), provenance)
 
 
+def matcher_provenance(inputs: Inputs) -> Provenance:
+    photos = footage.photos_by_person(inputs.data / "lfw/train")
+    digest = shipped.digest(path for person in photos for path in person)
+    settings = {"components": fit_matcher.COMPONENTS, "headroom": fit_matcher.HEADROOM}
+    return Provenance(f"{COMMAND} matcher", [shipped.LFW], digest, settings)
+
+
+def _matcher(inputs: Inputs, file: Path) -> None:
+    fitted = fit_matcher.fit(fit_matcher.collect(inputs.data / "lfw/train"))
+    shipped.write(file, fitted.to_arrays(), matcher_provenance(inputs))
+
+
 RECIPES = {
     "face-model": Recipe(face_model.PATH, _face_model),
     "outline": Recipe(outliner.WEIGHTS, _outline),
@@ -167,4 +188,5 @@ RECIPES = {
     "statements": Recipe(evidence.FILE, _statements),
     "witness": Recipe(witness_model.FILE, _witness),
     "saan": Recipe(aggregator.SHIPPED / aggregator.own_weights(packs.DEFAULT_PACK).name, _saan),
+    "matcher": Recipe(matching.FITTED / f"{matching.CURRENT[packs.DEFAULT_PACK]}.safetensors", _matcher),
 }

@@ -15,7 +15,7 @@ from semface_core import arrays
 from semface_core.saan.aggregator import aggregator_for
 from semface_core.saan.calibration import Strangers
 from semface_core.saan.space import Space
-from semface_core.types import Floats, Ints
+from semface_core.types import Arrays, Floats, Ints
 from semface_core.video.conditions import Conditions
 from semface_core.vision import packs
 from semface_core.vision.packs import unit
@@ -28,6 +28,7 @@ FALSE_LEAD_RATES = {"nearly": 0.2, "threshold": 0.02, "strong": 0.001}
 FITTED = Path(__file__).with_name("matchers")
 """Searches pin a matcher by its name, so a file here never changes. A new fit takes a new name."""
 CURRENT = {"base": "dlib-1"}
+GALLERY_SIZES = (50, 250, 500)
 _RUNNERS_UP = 15
 _FEWEST = 20
 """A gallery of fewer photos gets no lower bars."""
@@ -57,8 +58,11 @@ class Matcher:
     """Shrinks the directions in which one person's structure varies, such as those that blur moves along."""
     structure_weight: float
     strangers: Strangers
-    margin: float = 0.0
-    """Added to every bar after Fisher's transform, so that held-out strangers pass no more than is said."""
+    margins: tuple[float, ...] = ()
+    """For each of GALLERY_SIZES, what every bar needs added so that held-out strangers pass as is said."""
+
+    def margin(self, among: int) -> float:
+        return float(np.interp(np.log(among), np.log(GALLERY_SIZES), self.margins))
 
     def scores(self, template: Template, photos: Photos) -> Floats:
         """The cosine, with its distance from 1 shortened by likeness of structure.
@@ -70,18 +74,21 @@ class Matcher:
         shortening = np.exp(-self.structure_weight * known @ self.structure.project(template.structure).T)
         return np.maximum(1 - (1 - photos.vectors @ template.vector.T) * shortening, -1)
 
-    def dump(self) -> bytes:
-        numbers = np.array([self.structure_weight, *astuple(self.strangers), self.margin])
+    def to_arrays(self) -> Arrays:
+        numbers = np.array([self.structure_weight, *astuple(self.strangers), *self.margins])
         basis = self.structure.basis.astype(np.float16)
-        return arrays.dump({"centre": self.structure.centre, "basis": basis, "numbers": numbers})
+        return {"centre": self.structure.centre, "basis": basis, "numbers": numbers}
 
 
 @cache
 def fitted(name: str) -> Matcher:
     stored = arrays.load((FITTED / f"{name}.safetensors").read_bytes())
-    weight, mean, sd, margin = stored["numbers"].tolist()
+    weight, mean, sd, *margins = stored["numbers"].tolist()
     return Matcher(
-        Space(stored["centre"], stored["basis"].astype(np.float32)), weight, Strangers(mean, sd), margin
+        Space(stored["centre"], stored["basis"].astype(np.float32)),
+        weight,
+        Strangers(mean, sd),
+        tuple(margins),
     )
 
 
@@ -139,7 +146,7 @@ def judge(
     ranking = rank(template, photos, matcher)
     strangers = matcher.strangers if matcher else aggregator_for(pack).calibration.gallery
     strangers = as_in_this_gallery(strangers, ranking.scores, among)
-    strangers = strangers.raised_by(matcher.margin if matcher else 0)
+    strangers = strangers.raised_by(matcher.margin(among) if matcher else 0)
     bars = {name: strangers.best_of(max(among, _FEWEST), rate) for name, rate in FALSE_LEAD_RATES.items()}
     doubtful = (ranking.scores >= bars["threshold"]) & (
         photos.vectors[ranking.rows] @ template.vector < packs.thresholds(pack).duplicate

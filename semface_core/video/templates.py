@@ -11,11 +11,13 @@ from semface_core.video.analysis import Person
 from semface_core.video.conditions import Conditions
 from semface_core.video.matching import Template
 from semface_core.video.people import best_frames
+from semface_core.video.sightings import Sighting
 from semface_core.vision.embedder import BATCH, dlib_network, embedder_for
 from semface_core.vision.geometry import Mesh
 from semface_core.vision.images import decode_image
 from semface_core.vision.packs import unit
 
+SIGNATURE_FRAMES = 3
 _MOST_MIRRORED = 3
 """The mirror image is a second look at a face. More frames than this are enough looks already."""
 
@@ -27,11 +29,13 @@ def template_of(pictures: Sequence[tuple[Image, Mesh]], pack: str) -> tuple[Temp
     return Template(template.vector, template.structure, Conditions.of(image, mesh.pupil_distance)), weights
 
 
+def pictures_of(person: Person, frames: Sequence[Sighting]) -> list[tuple[Image, Mesh]]:
+    pictures = (person.pictures[frame.time] for frame in frames)
+    return [(decode_image(each.jpeg), Mesh(np.asarray(each.mesh), 1.0)) for each in pictures]
+
+
 def template_of_person(person: Person, pack: str) -> Template:
-    pictures = (person.pictures[frame.time] for frame in best_frames(person.frames))
-    return template_of(
-        [(decode_image(each.jpeg), Mesh(np.asarray(each.mesh), 1.0)) for each in pictures], pack
-    )[0]
+    return template_of(pictures_of(person, best_frames(person.frames)), pack)[0]
 
 
 def pool_crops(crops: Image, pack: str) -> tuple[Template, Floats]:

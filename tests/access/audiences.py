@@ -69,6 +69,7 @@ GENERAL = [
 # These are walked within a case, where only the people assigned to it get in.
 IN_A_CASE = """
     aggregation:delete aggregation:face aggregation:frames aggregation:keep aggregation:lookup
+    aggregation:replay api:video_replay
     aggregation:clock aggregation:picture api:video_clock api:video_likely_merges api:video_picture
     aggregation:merge aggregation:person aggregation:preview aggregation:video
     cases:confirm_access api:access_confirmation

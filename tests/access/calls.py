@@ -342,6 +342,7 @@ def _with_estimated_noise(world):
 # Videos
 
 sends("aggregation:list", "api:videos", file=lambda world: footage.upload())
+sends("aggregation:replay", "api:video_replay")
 sends("aggregation:delete", "DELETE api:video")
 sends("aggregation:clock", "api:video_clock", started_at="2026-03-14T09:00:00")
 sends("aggregation:merge", "api:video_merge", "api:video_likely_merges", people=[1, 2])

@@ -9,6 +9,7 @@ from PIL import Image
 
 from aggregation import lookups, people, videos
 from aggregation.models import Lookup, Video
+from oversight.disclosure.replaying import replay_bundle
 from records.accounts.models import AuditEvent
 from records.gallery.remeasuring import start_pack_switch
 from retrieval.interviews import planning
@@ -155,6 +156,19 @@ def test_casework_needs_authority_a_reason_to_repeat_and_a_blind_interviewer(
     assert "Someone always ranks first" in client.get(address).text
     assert client_of(colleague).get(address).status_code == 403
     assert AuditEvent.objects.filter(action="video.lookup_viewed", case_id=case.pk).count() == 1
+
+    assert "the result is the same" in client.post(address + "replay/", follow=True).text
+    ranking, again = Lookup.objects.first(), "/api" + address + "replay/"
+    bundle = io.BytesIO(client.post(reverse("disclosure:download", args=[case.pk])).getvalue())
+    assert [(each.lookup, each.result) for each in replay_bundle(bundle)[1][2:]] == [(ranking.pk, "same")]
+    videos.purge_bystanders(video)
+    assert [bool(placing.rated) for placing in ranking.placings.all()] == [True, False]
+    assert client.post(again).json() == {
+        "same": True,
+        "gaps": ["The person at rank 2 has since been deleted."],
+    }
+    ranking.placings.update(score=99)
+    assert not client.post(again).json()["same"]
 
 
 def test_the_command_prints_people_and_candidates_and_stores_nothing(rated_gallery, tmp_path):

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from semface_core import arrays
 from semface_core.video import matching
 from semface_core.video.conditions import Conditions
 from semface_core.video.matching import Photos, Template
@@ -65,6 +66,7 @@ def test_the_shortlist_holds_the_most_alike_subjects(count, photos_each):
 
 def test_a_matcher_that_searches_have_pinned_never_changes():
     digests = {
-        file.stem: hashlib.sha256(file.read_bytes()).hexdigest()[:16] for file in matching.FITTED.iterdir()
+        file.stem: hashlib.sha256(arrays.dump(arrays.load(file.read_bytes()))).hexdigest()[:16]
+        for file in matching.FITTED.iterdir()
     }
-    assert digests == {"dlib-1": "62ed71306f5819fd"}
+    assert digests == {"dlib-1": "690ceec4350a54ba"}

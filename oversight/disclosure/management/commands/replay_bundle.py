@@ -17,7 +17,9 @@ class Command(SemFaceCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         bundle, findings = replay_bundle(options["bundle"])
         self.note(f"Bundle {bundle.pk} is as it was made, and its audit extract agrees with the log.")
-        rows = [(finding.search, finding.result, " ".join(finding.gaps)) for finding in findings]
+        rows = [
+            (each.search or f"look-up {each.lookup}", each.result, " ".join(each.gaps)) for each in findings
+        ]
         write_csv(self.stdout, ("search", "result", "gaps"), rows)
         if unconfirmed := sum(not finding.is_confirmed for finding in findings):
             raise SemFaceError(f"{unconfirmed} of {len(findings)} searches could not be confirmed.")
