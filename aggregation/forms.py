@@ -85,7 +85,7 @@ class LookupForm(_SearchForm):
         initial=Lookup.Kind.IDENTITY,
         choices=[
             (Lookup.Kind.IDENTITY, _("The face itself, by face recognition")),
-            (Lookup.Kind.SIGNATURE, _("Only how they look, as a witness would describe them (much weaker)")),
+            (Lookup.Kind.SIGNATURE, _("Only how they look, which is weaker and always lists someone")),
         ],
     )
     nearest = forms.BooleanField(

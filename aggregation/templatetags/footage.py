@@ -39,11 +39,9 @@ def face_searched_with(search: Search) -> Face | None:
 
 
 def _span(video: Video, start: float, end: float) -> str:
-    if video.stills:
-        return moment_of(start, video) + (f" – {int(end)}" if end - start > 1 else "")  # noqa: RUF001
-    # A span that ends where the recorder's clock jumps belongs to the time before the jump.
-    last = max(end - 0.01, start) if video.started_at else end
-    return f"{moment_of(start, video)} – {moment_of(last, video)}"  # noqa: RUF001
+    # The end itself belongs to the next still, or lies beyond a jump of the recorder's clock.
+    last = max(end - 0.01, start) if video.stills or video.started_at else end
+    return " – ".join(dict.fromkeys([moment_of(start, video), moment_of(last, video)]))  # noqa: RUF001
 
 
 @register.inclusion_tag("aggregation/timeline.html")

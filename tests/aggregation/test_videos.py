@@ -218,7 +218,7 @@ def test_times_of_day_follow_the_recorders_clock_across_a_gap(video, investigato
     assert "Check the year" in client.post(address, {"started_at": "0026-03-14T09:00"}, follow=True).text
     Video.objects.update(breaks=[[1, 600], [1.6, None]])
     page = client.post(address, {"started_at": "2026-03-14T23:55:00"}, follow=True).text
-    for span in ("23:55:00 – 23:55:00", "00:05:01 – 00:05:01", "0:01.6 – 0:02.0"):  # noqa: RUF001
+    for span in ('"0.000000">23:55:00<', '"1.000000">00:05:01<', "0:01.6 – 0:02.0"):  # noqa: RUF001
         assert span in page
 
 
