@@ -1,6 +1,6 @@
-"""Retrieval accuracy through the user's commands: python -m benchmarks.accuracy [DATA_FOLDER]
+"""How well faces are rated, through the user's commands: python -m benchmarks.accuracy [DATA_FOLDER]
 
-Prints the tables of docs/benchmarks/accuracy.md. Intervals are 95%, bootstrapped over the targets.
+Writes the tables of docs/benchmarks/accuracy.md. Intervals are 95%, bootstrapped over the targets.
 """
 
 import argparse
@@ -17,10 +17,16 @@ import pandas as pd
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.support import semface, show
+from benchmarks.publishing import publish
+from benchmarks.support import semface
+from semface_core.attributes import KEYS
+from semface_core.estimation import prior
+from semface_core.figures import Table
+from semface_core.vision.measurements import MEASURED
 
 ROOT = Path(__file__).resolve().parents[1]
 GALLERIES = ("london/faces", "london/faces_smiling", "london/faces_turned", "omi/faces")
+COMMAND = "python -m benchmarks.accuracy"
 DRAWS = 1000
 PRESENT = ("spectacles", "facial_hair", "forehead_hair")
 
@@ -107,9 +113,42 @@ def by_group(result: Result, truth: pd.DataFrame, reported: pd.DataFrame) -> lis
     return rows
 
 
-def measure(data: Path, names: list[str]) -> None:
-    accuracy, covers, present, groups, by_attribute = [], [], [], [], {}
-    for name in names:
+def everyday(bench: Path, home: Path) -> pd.Series:
+    """Without labels a face's ratings owe nothing to its gallery, so only the targets are enrolled."""
+    judged = pd.read_csv(bench / "judged.csv", index_col="subject")[list(KEYS)]
+    faces = pd.read_csv(bench / "faces.csv", index_col="subject").loc[judged.index]
+    faces.assign(path=[bench.resolve() / path for path in faces.path]).to_csv(home / "targets.csv")
+    semface("enrol", "everyday", home / "targets.csv")
+    rating, sd = (table.loc[judged.index, list(KEYS)].to_numpy() for table in signatures("everyday", "bayes"))
+    true = prior.shipped().scale.to_z(judged.to_numpy())
+    inside, measured = np.abs(rating - true) <= stats.norm.ppf(0.95) * sd, np.isin(KEYS, list(MEASURED))
+
+    def row(columns: np.ndarray) -> list[str]:
+        ours, theirs = rating[:, columns], true[:, columns]
+        return [
+            interval(lambda rows: correlations(ours[rows], theirs[rows]).mean(), len(true), 3),
+            interval(lambda rows: stats.pearsonr(ours[rows], theirs[rows]).statistic.mean(), len(true), 3),
+            interval(lambda rows: 100 * inside[rows][:, columns].mean(), len(true), 0),
+        ]
+
+    publish(
+        "ratings-everyday",
+        Table(
+            f"Ratings of {len(true)} everyday photos, without crowd labels, against a judge who saw another "
+            "photo of each person. Correlations are averaged over attributes.",
+            ["Attributes", "Spearman", "Pearson", "Judge inside the 90% interval, %"],
+            [["The 17 measured ones", *row(measured)], ["The other nine", *row(~measured)]],
+            "The judge is a model, as was the one that the prior was fitted to, so people may agree less.",
+            COMMAND,
+        ),
+    )
+    return pd.Series(correlations(rating, true), KEYS)
+
+
+def measure(data: Path, home: Path) -> None:
+    accuracy, covers, present, groups = [], [], [], []
+    by_attribute = {"everyday": everyday(data / "bench/everyday", home)}
+    for name in GALLERIES:
         gallery, bench = name.replace("/", "-"), (data / "bench" / name).parent
         truth, cut = pd.read_csv(bench / "truth.csv", index_col="subject"), 10 if bench.name == "omi" else 5
         print(f"Measuring {name}", file=sys.stderr)
@@ -128,22 +167,53 @@ def measure(data: Path, names: list[str]) -> None:
             groups = by_group(results["`bayes`"], truth, reported)
         rating = results["`bayes`"].rating[truth.columns]
         by_attribute[name] = pd.Series(correlations(rating, truth.loc[rating.index]), truth.columns)
-    show(["Gallery", "Method", "Correlation", "Rank-1, %", "Rank-5 (omi: rank-10), %"], accuracy)
-    show(["Gallery", "Method", "Truth inside the 90% interval, %", "Mean sd"], covers)
-    show(["Self-reported group", "Targets", "Mean error, sd", "Rank-5, %"], groups)
-    show(["Attribute", "Photos with / without", "AUC"], present)
     table = pd.DataFrame(by_attribute).map("{:.2f}".format, na_action="ignore").fillna("")
-    show(["Attribute", *table.columns], [[f"`{key}`", *row] for key, row in table.iterrows()])
+    tables = {
+        "ratings": (
+            "Spearman's correlation between estimated and true attributes, averaged over attributes, and "
+            "where ten-face comparisons then rank the target among london's 51 or omi's 400.",
+            ["Gallery", "Method", "Correlation", "Rank-1, %", "Rank-5 (omi: rank-10), %"],
+            accuracy,
+            "london flatters: its crowd and witnesses are simulated and judge exact lengths, and the prior's "
+            "lengths were fitted to other sitters of the same studio. omi's raters were real, and had the "
+            "photo in view.",
+        ),
+        "ratings-cover": (
+            "How often the truth, standardised over each benchmark's faces, lies in a rating's interval.",
+            ["Gallery", "Method", "Truth inside the 90% interval, %", "Mean sd"],
+            covers,
+            "Without labels, a rating is a judge's impression on the scale of LFW, which is not this truth.",
+        ),
+        "ratings-groups": (
+            "The mean absolute error of `bayes` with labels on london/faces, by the sitters' own reports.",
+            ["Self-reported group", "Targets", "Mean error, sd", "Rank-5, %"],
+            groups,
+            "Most groups are too small to show a difference or to rule one out.",
+        ),
+        "ratings-presence": (
+            "Telling who has each of these, with no crowd label, among omi's reference faces.",
+            ["Attribute", "Photos with / without", "AUC"],
+            present,
+            "The faces are model-labelled, and only clear cases count.",
+        ),
+        "ratings-by-attribute": (
+            "Spearman's correlation for `bayes`, with the benchmark's crowd labels where it has any.",
+            ["Attribute", *table.columns],
+            [[f"`{key}`", *row] for key, row in table.iterrows()],
+            "One figure is uncertain by 0.05 to 0.2, and less on omi.",
+        ),
+    }
+    for name, parts in tables.items():
+        publish(name, Table(*parts, COMMAND))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?", default=ROOT.parent / "shared" / "data")
-    parser.add_argument("--only", nargs="+", choices=GALLERIES, default=list(GALLERIES))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
         os.environ["SEMFACE_HOME"] = home
-        measure(options.data, options.only)
+        measure(options.data, Path(home))
 
 
 if __name__ == "__main__":

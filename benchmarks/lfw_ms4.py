@@ -1,6 +1,6 @@
 """The first paper's experiment on its author's crowd labels, beside the same on photos it never trained on.
 
-python -m benchmarks.lfw_ms4 [--trials 30] [--output FOLDER]
+python -m benchmarks.lfw_ms4 [--method paper] [--trials 30] [--output FOLDER]
 """
 
 import argparse
@@ -11,8 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.publishing import publish
+from semface_core import figures
 from semface_core.attributes import FACIAL_KEYS
 from semface_core.errors import RefusedInputError
+from semface_core.evaluation.methods import METHODS
 from semface_core.evaluation.protocol import SEEN, Protocol
 from semface_core.evaluation.report import Table, evaluate
 from semface_core.types import Comparisons, Ints, SubjectFeatures
@@ -49,6 +52,37 @@ def read_labels(rows: Ints, rng: np.random.Generator) -> dict[str, Comparisons]:
     return labels
 
 
+def retrieval_table(table: Table, method: str, trials: int) -> figures.Table:
+    found = [dict(zip(table["columns"], row, strict=True)) for row in table["rows"]]
+
+    def share(row: dict[str, float], name: str) -> str:
+        return f"{100 * row[name]:.1f} ({100 * row[f'{name}_low']:.1f} to {100 * row[f'{name}_high']:.1f})"
+
+    rows = [
+        [
+            *(row[name].replace("_", " ").capitalize() for name in ("scenario", "photos")),
+            *(share(row, name) for name in ("rank_1", "rank_10")),
+            f"{row['median_rank']:.0f}",
+            f"{100 * row['harmonic_rank_1']:.1f} / {100 * row['harmonic_rank_10']:.1f}",
+        ]
+        for row in found
+    ]
+    return figures.Table(
+        f"Percent found by `{method}` among {found[0]['gallery_size']} faces, with 95% intervals.",
+        [
+            "Scenario",
+            "The automatic side sees",
+            "Rank-1",
+            "Rank-10",
+            "Median rank",
+            "Harmonic rank-1 / rank-10",
+        ],
+        rows,
+        "Most of these labels are inferred along chains and agree little with the faces.",
+        f"python -m benchmarks.lfw_ms4 --method {method} --trials {trials}",
+    )
+
+
 def plot(tables: dict[str, Table], path: Path) -> None:
     import matplotlib.pyplot as plt
     import pandas as pd
@@ -82,6 +116,7 @@ def plot(tables: dict[str, Table], path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--method", choices=METHODS, default="paper")
     parser.add_argument("--trials", type=int, default=30)
     parser.add_argument("--output", type=Path, help="a folder for every table and the plots")
     options = parser.parse_args()
@@ -90,13 +125,13 @@ def main() -> None:
     tables = evaluate(
         subjects,
         read_labels(rows, rng),
-        Protocol("paper", folds=10, trials=options.trials),
+        Protocol(options.method, folds=10, trials=options.trials),
         rng,
         progress=lambda done, total, message: print(
             f"{message}: {done} of {total}", end="\r", file=sys.stderr
         ),
     )
-    csv.writer(sys.stdout).writerows([tables["retrieval"]["columns"], *tables["retrieval"]["rows"]])
+    publish(f"lfw-ms4-{options.method}", retrieval_table(tables["retrieval"], options.method, options.trials))
     if options.output:
         options.output.mkdir(parents=True, exist_ok=True)
         for name, table in tables.items():

@@ -1,4 +1,7 @@
+import hashlib
+
 import hypothesis
+import numpy as np
 import pytest
 from django.db import connection
 from django.db.backends.sqlite3.base import DatabaseOperations
@@ -6,7 +9,8 @@ from django.db.backends.sqlite3.base import DatabaseOperations
 from foundation.append_only import guarded_writes
 from records.accounts.models import Role, User
 from records.gallery.models import Gallery
-from tests import support
+from semface_core.vision.appearance import Appearance
+from tests import keeping, support
 
 pytest_plugins = ["tests.browser"]
 
@@ -29,6 +33,26 @@ def _let_tests_empty_append_only_tables():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(DatabaseOperations, "execute_sql_flush", flush_without_triggers)
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _run_siglip_once_for_each_head():
+    """It is most of an enrolment's time, and many tests enrol the same faces."""
+    encode, sources = (
+        Appearance.encode,
+        [keeping.CORE / "vision" / name for name in ("siglip.py", "manifest.py")],
+    )
+
+    def remembered(self, heads):
+        def of(head):
+            name = f"head-{hashlib.sha256(head.tobytes()).hexdigest()[:24]}"
+            return keeping.keep(name, sources, lambda: encode(self, head[None]))
+
+        return list(map(np.concatenate, zip(*map(of, heads), strict=True)))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Appearance, "encode", remembered)
         yield
 
 

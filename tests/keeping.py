@@ -12,6 +12,17 @@ FOLDER = platformdirs.user_cache_path("semface-tests")
 CORE = Path(__file__).resolve().parents[1] / "semface_core"
 
 
+def keep(name, sources, make):
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources))
+    stored = FOLDER / f"{name}-{digest.hexdigest()[:16]}.pickle"
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    with FileLock(stored.with_suffix(".lock")):
+        if not stored.exists():
+            stored.with_suffix(".new").write_bytes(pickle.dumps(make()))
+            stored.with_suffix(".new").replace(stored)
+        return pickle.loads(stored.read_bytes())
+
+
 def kept(*packages):
     """For a function without arguments that depends only on its own file and these packages of the core."""
 
@@ -20,16 +31,7 @@ def kept(*packages):
         @wraps(make)
         def load():
             sources = [path for name in packages for path in sorted((CORE / name).glob("*.*"))]
-            digest = hashlib.sha256()
-            for path in (Path(make.__code__.co_filename), *sources):
-                digest.update(path.read_bytes())
-            stored = FOLDER / f"{make.__name__}-{digest.hexdigest()[:16]}.pickle"
-            FOLDER.mkdir(parents=True, exist_ok=True)
-            with FileLock(stored.with_suffix(".lock")):
-                if not stored.exists():
-                    stored.with_suffix(".new").write_bytes(pickle.dumps(make()))
-                    stored.with_suffix(".new").replace(stored)
-            return pickle.loads(stored.read_bytes())
+            return keep(make.__name__, [Path(make.__code__.co_filename), *sources], make)
 
         return load
 
