@@ -27,12 +27,11 @@ from semface_core.vision.measurements import MEASURED
 
 LABELS_PER_FACE, ANSWER_NOISE = 10, 0.7
 NONE = 1e-6
+UNCLEAR = 4
 ABLATIONS = {
     "Nothing": DEFAULTS,
     "The literal estimate": replace(DEFAULTS, odds_of_literal=0),
-    "A second round": replace(DEFAULTS, rounds=1),
-    "Widening before the first": replace(DEFAULTS, first_widening=0),
-    "A free gain": replace(DEFAULTS, gain_variance=NONE),
+    "Widening the prior": replace(DEFAULTS, widening=0),
     "Learning the blocks' variances": replace(DEFAULTS, spread=0),
     "Caution with few faces": replace(DEFAULTS, few_faces=NONE),
     "Imagined faces": replace(DEFAULTS, imagined_faces=0),
@@ -85,6 +84,13 @@ def main() -> None:
                 meant.select(order >= 300),
                 keys,
             )
+    men = rest.select(rest.truth[:, COLUMN["masculinity"]] > UNCLEAR)
+    keys = ["masculinity", "hair_length", "eyebrow_thickness"]
+    men, order = (
+        replace(men, truth=standard(men.truth[:, [COLUMN[key] for key in keys]])),
+        np.arange(len(men.person)),
+    )
+    crowds["200 men of LFW, against each other"] = men.select(order < 200), men.select(order >= 200), keys
     with mock.patch.object(prior, "shipped", return_value=half):
         rows = [
             [name, *(scores(*crowd, each) for crowd in crowds.values())] for name, each in ABLATIONS.items()

@@ -1,6 +1,6 @@
 """Correct the prior's estimate of one attribute by the crowd's labels. See docs/methods/estimation.md.
 
-A face's rating is a scaled prior estimate, plus a Gaussian process over its features, plus a residual. The
+A face's rating is the prior's estimate, plus a Gaussian process over its features, plus a residual. The
 pairwise likelihood enters as one Gaussian observation per face, as in expectation propagation.
 """
 
@@ -21,18 +21,14 @@ from semface_core.types import Comparisons, Floats, Ints
 class Settings:
     """Variances are in squared deviations between people. benchmarks/refinement_ablation.py tries each."""
 
-    rounds: int = 2
-    """How often the labels are read again in the light of the regression."""
-    first_widening: float = 0.5
-    """Added to the prior's variance when the labels are first read, as the crowd may mean another thing."""
+    widening: float = 0.5
+    """Added to the prior's variance when the labels are read, as the crowd may mean another thing."""
     odds_of_literal: float = 0.1
     """Before any label, the odds that a crowd rates what the photo measures more than the impression."""
-    gain_variance: float = 0.05
-    """Of the factor on the prior's estimate, about 1."""
     residual_share: float = 0.7
     """How much of the prior's error no feature is expected to explain."""
     spread: float = 1.2
-    """The deviation of the logarithm of each of these variances, and of those in `sources`."""
+    """The deviation of the logarithm of that share, and of those in `sources`."""
     few_faces: float = 120
     """With fewer labelled faces than this, the prior's origin and measured error outweigh the labels'."""
     imagined_faces: float = 5
@@ -63,7 +59,6 @@ class Correction:
     weights: Floats
     literal_share: float = 0
     offset: float = 0
-    gain: float = 1
     usual_variance: float = 1
     """The prior's, on the labelled faces' photos."""
     variance: float = 1
@@ -72,7 +67,7 @@ class Correction:
     def __call__(self, judged: Belief, literal: Belief, features: Floats) -> Belief:
         start = judged.towards(literal, self.literal_share)
         return Belief(
-            self.offset + self.gain * start.mean + features @ self.weights,
+            self.offset + start.mean + features @ self.weights,
             _photo_variance(start.variance, self.usual_variance, self.variance),
         )
 
@@ -141,23 +136,21 @@ def refine(
     start = judged.towards(literal, share)
     level, usual = float(start.mean.mean()), float(start.variance.mean())
     centred = start.mean - level
-    columns = [start.mean[:, None], *(block[labels.faces].astype(float) for block, _ in blocks)]
-    design = [column - column.mean(axis=0) for column in columns]
-    medians = [settings.gain_variance, *(usual * each for _, each in blocks), usual * settings.residual_share]
+    columns = [block[labels.faces].astype(float) for block, _ in blocks]
+    medians = usual * np.array([*(each for _, each in blocks), settings.residual_share])
 
-    from_others = Belief(centred, start.variance + settings.first_widening)
-    for _ in range(settings.rounds):
-        observed = labels.observations(from_others)
-        fit = regress(design, observed.mean - centred, observed.variance, np.array(medians), settings.spread)
-        error = _remaining_error(observed, centred, centred + fit.left_out, usual, settings)
-        from_others = Belief(centred + fit.left_out, _photo_variance(start.variance, usual, error))
+    observed = labels.observations(Belief(centred, start.variance + settings.widening))
+    design = [column - column.mean(axis=0) for column in columns]
+    fit = regress(design, observed.mean - centred, observed.variance, medians, settings.spread)
+    error = _remaining_error(observed, centred, centred + fit.left_out, usual, settings)
+    from_others = Belief(centred + fit.left_out, _photo_variance(start.variance, usual, error))
 
     # Labels give only differences. Many labelled people set the origin, and a few leave it to the prior.
     origin = level * _say_of_prior(len(labels.faces), settings)
     offset = origin - level - float(np.hstack(columns).mean(axis=0) @ fit.weights)
     final = labels.posterior(from_others)
     return Refinement(
-        Correction(fit.weights[1:], share, offset, 1 + float(fit.weights[0]), usual, error),
+        Correction(fit.weights, share, offset, usual, error),
         labels.slope,
         labels.share_predicted_by(from_others.mean),
         labels.faces,

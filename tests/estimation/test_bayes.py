@@ -139,11 +139,9 @@ def test_labels_improve_on_the_prior_and_intervals_cover_unseen_people(labelled)
     errors = (corrected.mean - values)[labelled:]
     assert errors.var() < 0.4
     assert 0.85 < np.mean(np.abs(errors) < 1.645 * corrected.variance[labelled:] ** 0.5) < 0.95
-    assert (
-        0.82
-        < np.mean(np.abs(fit.labelled.mean - values[:labelled]) < 1.645 * fit.labelled.variance**0.5)
-        < 0.97
-    )
+    # Labels give only differences, and the lines above have checked the origin.
+    own = fit.labelled.mean - values[:labelled]
+    assert 0.82 < np.mean(np.abs(own - own.mean()) < 1.645 * fit.labelled.variance**0.5) < 0.97
 
 
 @pytest.mark.parametrize("meant", [0, 1])
@@ -151,7 +149,9 @@ def test_labels_choose_between_the_judged_and_the_literal_estimate(meant):
     rng = RNG(meant)
     beliefs = [Belief(rng.normal(0, 0.85, 50), np.full(50, 0.3)) for _ in range(2)]
     labels = simulate.comparisons(beliefs[meant].mean + rng.normal(0, 0.5, 50), 500, rng, noise=0.7)
-    assert refinement.refine(labels, *beliefs, []).correction.literal_share == pytest.approx(meant, abs=0.25)
+    assert refinement.refine(
+        labels, *beliefs, [(np.zeros((50, 1)), 0.1)]
+    ).correction.literal_share == pytest.approx(meant, abs=0.25)
 
 
 def test_the_scale_map_follows_the_crowd_and_leaves_unlabelled_attributes_alone():
