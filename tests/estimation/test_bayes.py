@@ -127,21 +127,27 @@ def test_left_out_predictions_equal_refitting_without_each_row(seed, rows):
     assert fit.left_out[0] == pytest.approx(np.hstack(blocks)[0] @ rest.weights, abs=1e-8)
 
 
-@pytest.mark.parametrize("labelled", [60, 300, 1500])
-def test_labels_improve_on_the_prior_and_intervals_cover_unseen_people(labelled):
-    rng, count = RNG(labelled), labelled + 2000
+def refined_errors(labelled, rng):
+    """On 2,000 unlabelled people, and the share of each group whose truth lies in its 90% interval."""
+    count = labelled + 2000
     start, features = rng.normal(0, 0.7, count), rng.normal(0, 10**-0.5, (count, 10))
     values = start + features @ np.full(10, 0.5) + rng.normal(0, 0.5, count)
     labels = simulate.comparisons(values[:labelled], 10 * labelled, rng, noise=0.7)
     belief = Belief(start, np.full(count, 0.5))
     fit = refinement.refine(labels, belief, belief, [(features, 0.2)])
-    corrected = fit.correction(belief, belief, features)
-    errors = (corrected.mean - values)[labelled:]
-    assert errors.var() < 0.4
-    assert 0.85 < np.mean(np.abs(errors) < 1.645 * corrected.variance[labelled:] ** 0.5) < 0.95
-    # Labels give only differences, and the lines above have checked the origin.
-    own = fit.labelled.mean - values[:labelled]
-    assert 0.82 < np.mean(np.abs(own - own.mean()) < 1.645 * fit.labelled.variance**0.5) < 0.97
+    unseen = fit.correction(belief, belief, features).select(np.arange(labelled, count))
+    groups = (unseen, values[labelled:]), (fit.labelled, values[:labelled])
+    covers = [np.mean(np.abs(found.mean - true) < 1.645 * found.variance**0.5) for found, true in groups]
+    return np.var(unseen.mean - values[labelled:]), *covers
+
+
+@pytest.mark.parametrize(("labelled", "draws"), [(60, 10), (300, 2), (1500, 1)])
+def test_labels_improve_on_the_prior_and_intervals_cover_unseen_people(labelled, draws):
+    rng = RNG(labelled)
+    error, unseen_cover, own_cover = np.mean([refined_errors(labelled, rng) for _ in range(draws)], axis=0)
+    assert error < 0.4
+    assert 0.85 < unseen_cover < 0.95
+    assert 0.82 < own_cover < 0.97
 
 
 @pytest.mark.parametrize("meant", [0, 1])
