@@ -8,10 +8,12 @@ from foundation.jobs.models import Job
 from records.accounts.models import User
 from records.gallery.models import Subject
 from retrieval.interviews.models import Interview
+from retrieval.interviews.planning import hand_over
 from retrieval.interviews.ranking import rank
 from retrieval.searches.models import Search
 from retrieval.searches.replay import replay
 from tests import support
+from tests.interviews.support import Respondent
 
 settings.ALLOWED_HOSTS.append("testserver")
 investigator = User.objects.get(username="ida")
@@ -48,3 +50,7 @@ assert client.post(reverse("disclosure:download", args=[case.pk])).status_code =
 
 unfinished = Interview.objects.get(state="under_way")
 assert support.signed_in(unfinished.interviewer).get(unfinished.get_absolute_url()).status_code == 200
+witness = Respondent(hand_over(unfinished, by=unfinished.interviewer))
+assert "Comparison 4" in witness.press("practise", value="more").text
+assert witness.answer(witness.ask(), "less").status_code == 204
+assert witness.seal().answers.count() == 4

@@ -2,6 +2,7 @@ import pytest
 from django.urls import reverse
 
 from retrieval.searches import searches
+from semface_core.search.testimony import Testimony
 from tests.browser import assert_accessible
 from tests.search.support import origin, statements
 
@@ -11,10 +12,13 @@ pytestmark = pytest.mark.browser
 def test_staff_read_a_result_check_it_and_set_the_noise(open_page, rated_gallery, administrator):
     answers = statements(rated_gallery, "person-03")
     witnesses = [
-        (label, [(key, face, sign if key == "nose_width" else answer) for key, face, answer in answers])
+        Testimony(
+            label,
+            comparisons=[(key, face, sign if key == "nose_width" else was) for key, face, was in answers],
+        )
         for label, sign in (("W-1", 1), ("W-2", -1))
     ]
-    search = searches.search_by_answers(origin(rated_gallery, administrator), witnesses)
+    search = searches.search_by_testimony(origin(rated_gallery, administrator), witnesses)
     page = open_page(administrator)
     page.goto(reverse("searches:list"))
     page.get_by_role("link", name=str(search)).click()
