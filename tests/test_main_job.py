@@ -19,7 +19,7 @@ ANSWERS = 8
 
 def upload(page, role, prefix, numbers, extra=()):
     files = [(f"{prefix}-{count:02}.jpg", support.photo(number)) for count, number in enumerate(numbers)]
-    page.get_by_label("Photos or zip files").set_input_files(
+    page.get_by_label("Photos, zip files or a manifest").set_input_files(
         [{"name": name, "mimeType": "image/jpeg", "buffer": data} for name, data in (*files, *extra)]
     )
     page.get_by_label(role).check()
