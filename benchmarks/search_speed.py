@@ -36,7 +36,7 @@ def large_gallery(signatures: Signatures) -> Any:
     from records.gallery.models import Gallery, Subject
     from tests.search.support import publish as publish_snapshot
 
-    gallery = Gallery.objects.create(name="large")
+    gallery, count = Gallery.objects.create(name="large"), len(signatures)
     Subject.objects.create(pk=1, gallery=gallery, name="1", role="reference")
     varying = dict.fromkeys(("id", "key", "name"), "n") | {
         "role": f"iif(n <= {REFERENCES}, 'reference', 'search')"
@@ -46,11 +46,11 @@ def large_gallery(signatures: Signatures) -> Any:
     }
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute(
-            f"WITH RECURSIVE numbers(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM numbers WHERE n < {FACES}) "
+            f"WITH RECURSIVE numbers(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM numbers WHERE n < {count}) "
             f"INSERT INTO gallery_subject ({', '.join(columns)}) "
             f"SELECT {', '.join(columns.values())} FROM numbers, gallery_subject WHERE id = 1"
         )
-    publish_snapshot(gallery, np.arange(1, FACES + 1), signatures, REFERENCES)
+    publish_snapshot(gallery, np.arange(1, count + 1), signatures, REFERENCES)
     return gallery
 
 

@@ -1,16 +1,16 @@
 """One field of all of a gallery's records, as arrays, as they were at a pinned version."""
 
+import json
 import re
-from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from django.db.models import Max
-from django.db.models.fields.json import KeyTextTransform
+from django.db.models import Max, TextField
+from django.db.models.functions import Cast
 
 from foundation.caches import personal_cache
 from records.gallery import fields
@@ -18,6 +18,9 @@ from records.gallery.models import FieldsVersion, Gallery
 from semface_core.search.record import DAYS_PER_YEAR, Records
 from semface_core.types import Floats, Ints
 
+USUAL = tuple(fields.LABELS)
+PARSED_AT_ONCE = 20_000
+WORDS_KEPT = 100
 REREAD_AFTER = 4096
 """Versions. Until then a process reads only the changes, so that one edit does not slow the next search."""
 
@@ -53,60 +56,65 @@ class Column:
 
     def equal_to(self, text: str) -> np.ndarray:
         """By code. Case and punctuation make no difference."""
-        return self._marked(self._phrases.get(" ".join(words_in(text)), []))
+        wanted = words_in(text)
+        found = self.mentioning(wanted)
+        for code in np.flatnonzero(found):
+            found[code] = self._plain[code].split() == wanted
+        return found
 
     def mentioning(self, words: Sequence[str]) -> np.ndarray:
         """By code: whether it has a word that starts with each of these."""
-        found, (spellings, holders) = np.ones(len(self.values), bool), self._words
+        found = np.ones(len(self.values), bool)
         for word in words:
-            first, last = bisect_left(spellings, word), bisect_left(spellings, word + "\U0010ffff")
-            found &= self._marked(np.concatenate([np.empty(0, np.int32), *holders[first:last]]))
+            if (holders := self._holders.get(word)) is None:
+                if len(self._holders) > WORDS_KEPT:
+                    self._holders.clear()
+                start = f" {word}"
+                holders = self._holders[word] = np.array([start in text for text in self._plain], bool)
+            found &= holders
         return found
 
-    def _marked(self, codes: Sequence[int] | Ints) -> np.ndarray:
-        marked = np.zeros(len(self.values), bool)
-        marked[codes] = True
-        return marked
+    @cached_property
+    def _plain(self) -> list[str]:
+        """Each value's words, with a space before each. One pass over all is several times quicker."""
+        return re.sub(r"[^\w\0]|_", " ", " " + "\0 ".join(self.values).casefold()).split("\0")
 
     @cached_property
-    def _phrases(self) -> dict[str, list[int]]:
-        return self._index(lambda words: [" ".join(words)])
+    def _holders(self) -> dict[str, np.ndarray]:
+        return {}
 
-    @cached_property
-    def _words(self) -> tuple[list[str], list[Ints]]:
-        index = self._index(lambda words: words)
-        return sorted(index), [np.array(index[word], np.int32) for word in sorted(index)]
-
-    def _index(self, terms_of: Callable[[list[str]], list[str]]) -> dict[str, list[int]]:
-        index = defaultdict(list)
-        for value, code in self.values.items():
-            for term in terms_of(words_in(value)):
-                index[term].append(code)
-        return dict(index)
+    def changed(self, ids: Ints, values: Iterable[Any]) -> "Column":
+        known = dict(self.values)
+        changed = [known.setdefault("" if value is None else str(value), len(known)) for value in values]
+        kept = np.flatnonzero(self.codes) + self.first_id
+        everyone = np.concatenate([kept, ids])
+        codes, first_id = np.zeros(np.ptp(everyone) + 3, np.int32), int(everyone.min()) - 1
+        codes[kept - first_id] = self.codes[kept - self.first_id]
+        codes[ids - first_id] = changed
+        return Column(self.field, known, codes, first_id)
 
 
-@personal_cache(maxsize=24)
-def _column(gallery_id: int, created_at: datetime, field: str, version: int) -> Column:
+@personal_cache(maxsize=6)
+def _columns(
+    gallery_id: int, created_at: datetime, names: tuple[str, ...], version: int
+) -> dict[str, Column]:
     earlier = version - version % REREAD_AFTER if version % REREAD_AFTER else 0
-    base = (
-        _column(gallery_id, created_at, field, earlier)
-        if earlier
-        else Column(field, {"": 0}, np.zeros(1, np.int32), 0)
-    )
+    if earlier:
+        columns = _columns(gallery_id, created_at, names, earlier)
+    else:
+        columns = {name: Column(name, {"": 0}, np.zeros(1, np.int32), 0) for name in names}
     changes = FieldsVersion.objects.filter(gallery=gallery_id, pk__gt=earlier, pk__lte=version).order_by("pk")
-    latest = dict(changes.values_list("subject", KeyTextTransform(field, "values")).iterator(20_000))
+    # As text, so that one call can parse many.
+    latest = dict(changes.values_list("subject", Cast("values", TextField())).iterator(PARSED_AT_ONCE))
     if not latest:
-        return base
-    values = dict(base.values)
-    changed = [
-        values.setdefault("" if value is None else str(value), len(values)) for value in latest.values()
-    ]
-    kept = np.flatnonzero(base.codes)
-    ids = np.concatenate([kept + base.first_id, np.fromiter(latest, np.int64)])
-    codes, first_id = np.zeros(np.ptp(ids) + 3, np.int32), int(ids.min()) - 1
-    codes[ids[: len(kept)] - first_id] = base.codes[kept]
-    codes[ids[len(kept) :] - first_id] = changed
-    return Column(field, values, codes, first_id)
+        return columns
+    texts, found = list(latest.values()), {name: list[Any]() for name in names}
+    for start in range(0, len(texts), PARSED_AT_ONCE):
+        records = json.loads(f"[{','.join(texts[start : start + PARSED_AT_ONCE])}]")
+        for name, values in found.items():
+            values += [record.get(name) for record in records]
+    ids = np.fromiter(latest, np.int64)
+    return {name: column.changed(ids, found[name]) for name, column in columns.items()}
 
 
 class PinnedRecords(Records):
@@ -115,7 +123,9 @@ class PinnedRecords(Records):
         self._mentions: dict[tuple[str, ...], Floats] = {}
 
     def column(self, field: str) -> Column:
-        return _column(self._gallery.pk, self._gallery.created_at, field, self._version)
+        """The usual fields are read together, so a filter on one costs no reading of its own."""
+        names = USUAL if field in USUAL else (field,)
+        return _columns(self._gallery.pk, self._gallery.created_at, names, self._version)[field]
 
     def has(self, field: str) -> bool:
         return len(self.column(field).values) > 1

@@ -29,10 +29,7 @@ def parameters(gallery: Gallery, where: Where) -> dict[str, Any]:
 
 def load(gallery: Gallery) -> None:
     """A large gallery's fields take seconds to read the first time, so do this before taking any lock."""
-    records = PinnedRecords(gallery, newest_version(gallery))
-    for field in filter(records.has, fields.LABELS):
-        if field == fields.MARKS:
-            records.column(field).mentioning([])
+    PinnedRecords(gallery, newest_version(gallery)).column(fields.MARKS).mentioning(["scar"])
 
 
 class ByRecord:
