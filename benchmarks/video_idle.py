@@ -88,7 +88,7 @@ def hard_faces() -> Iterator[Visitor]:
         yield visitor(side)
         yield visitor(side, opacity=lambda time: min(time / 4, 1))
         yield visitor(side, opacity=lambda time: 0.2 * (time >= 2))
-        yield visitor(side, opacity=lambda time: 2.3 < time < 2.95)
+        yield visitor(side, opacity=lambda time: float(2.3 < time < 2.95))
 
 
 def faces_missed(folder: Path) -> str:
@@ -106,6 +106,8 @@ def faces_missed(folder: Path) -> str:
 
 
 def main(folder: Path) -> None:
+    missed = faces_missed(folder)
+    print(missed, flush=True)
     empty = record(folder / "empty.mp4", EMPTY_S)
     visit = record(folder / "visit.mp4", VISIT_S, visitor(200, speed=100))
     clip = folder / "clip.mp4"
@@ -122,7 +124,7 @@ def main(folder: Path) -> None:
         "someone shows for four seconds. One run on a busy machine, with the models loaded.",
         ["Work", "CPU seconds", "Times the decoding"],
         [[name, f"{each:.1f}", f"{each / bare:.2f}"] for name, each in seconds.items()],
-        f"{faces_missed(folder)} Rain, leaves or traffic make more of the picture change, and cost more.",
+        f"{missed} Rain, leaves or traffic make more of the picture change, and cost more.",
         "python -m benchmarks.video_idle",
     )
     publish("video-idle", table)

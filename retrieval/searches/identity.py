@@ -98,7 +98,8 @@ def match_again(record: dict[str, Any], candidates: Collection[int]) -> list[Mat
     `candidates` count even if they have been restricted or withdrawn since.
     """
     parameters = record["parameters"]
-    template = Template(**{name: np.array(each, np.float32) for name, each in record["probe"].items()})
+    probe = {name: np.array(each, np.float32) for name, each in record["probe"].items()}
+    template = Template(probe["vector"], probe.get("structure"))
     gallery, model, then = record["gallery"], parameters["model"], record["created_at"]
     moved = photos_gone_since(then).filter(subject__gallery=gallery)
     embeddings = [

@@ -65,7 +65,7 @@ def group(tracks: Sequence[Outline], calibration: Calibration) -> Grouping:
 def group_as_one(tracks: Sequence[Outline]) -> Grouping:
     """For stills that are known to show one person: the first track of each is theirs."""
     theirs = np.diff([track.start for track in tracks], prepend=-1) > 0
-    return Grouping(np.cumsum(~theirs) * ~theirs)
+    return Grouping(np.where(theirs, 0, np.cumsum(~theirs, dtype=int)))
 
 
 class _Groups:
