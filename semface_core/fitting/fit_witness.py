@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from semface_core.attributes import GENERAL_KEYS
+from semface_core.attributes import GENERAL_KEYS, KEYS
 from semface_core.fitting.london import rows_of
 from semface_core.search import picks
 from semface_core.search.bayes import Weigher
@@ -24,8 +24,8 @@ from semface_core.words.reading import read
 
 PLAIN_QUESTIONS = (*GENERAL_KEYS, "facial_hair", "forehead_hair", "spectacles")
 PLACES = ("first", "second", "third", "fourth", "fifth")
-TAILS = 4.0
-"""Cross-validation cannot tell 3 from 12 for sound witnesses, and prefers the low end for mistaken ones."""
+PLAIN_TAILS, INNER_TAILS = 4.0, 10.0
+"""Hair and glasses change, and one plain answer can be quite wrong. Inner features err almost normally."""
 LEAST_LIKENESS = 0.05
 """Training screens are of one sex and age, so they cannot show that a difference in those counts."""
 LIKENESS_PENALTY = 10.0
@@ -68,7 +68,8 @@ def rehearse(
 
 def fit(rehearsal: Rehearsal, centre: Floats, unit: Floats) -> WitnessModel:
     ones = np.array(1.0)
-    model = WitnessModel(centre, unit, np.array(TAILS), np.zeros(WIDTH), ones, ones, ones)
+    tails = np.where(np.isin(KEYS, PLAIN_QUESTIONS), PLAIN_TAILS, INNER_TAILS)
+    model = WitnessModel(centre, unit, tails, np.zeros(WIDTH), ones, ones, ones)
     return fit_weights(rehearsal, fit_likeness(rehearsal, model))
 
 

@@ -44,22 +44,26 @@ def weigh(probe: Probe, references: Signatures, expected: Floats, noise: Noise, 
     tie = tie_width(probe.answer, unit)[probe.attribute]
     chance = chance_of(both_ways(probe.answer), references.mean[at], sd, tie, noise.slip)
 
+    columns = np.unique(probe.attribute)
+    membership, expected = (probe.attribute == columns[:, None]).astype(float), expected[columns]
+
     # The axes are reading (as given or swapped), noise level, attribute and remembered value.
-    logs = (probe.attribute == np.arange(WIDTH)[:, None]).astype(float) @ np.log(chance)
+    logs = membership @ np.log(chance)
     peak = logs.max(axis=(0, 3), keepdims=True)
     readings = np.exp(logs - peak) * np.reshape([1 - noise.reversal, noise.reversal], (2, 1, 1, 1))
     marginal = (readings * expected).sum(axis=(0, 3), keepdims=True)
     by_level = np.log(NOISE_LEVEL_PRIOR) + (np.log(marginal) + peak).sum(axis=2).ravel()
     from_memory = np.logaddexp.reduce(by_level)
     direct, reverse = (np.exp(by_level - from_memory)[:, None, None] * readings / marginal).sum(axis=1)
-    swapped = (reverse * expected).sum(axis=1)
-    # Together the two readings have two peaks, which no Gaussian fits.
-    likelier = np.where(swapped[:, None] > 0.5, reverse, direct)
-    for column in np.unique(probe.attribute):
-        usual_sd = references.sd[at][probe.attribute == column].mean()
-        likelier[column] = _blur(round(SHARED_ERROR * float(usual_sd), 2)) @ likelier[column]
+
+    likelihood, swapped = np.ones((WIDTH, len(grid.VALUES))), np.zeros(WIDTH)
+    swapped[columns] = (reverse * expected).sum(axis=1)
+    shared_sd = (SHARED_ERROR * membership @ references.sd[at] / membership.sum(axis=1)).round(2)
+    for row, column in enumerate(columns):
+        # Together the two readings have two peaks, which no Gaussian fits.
+        likelihood[column] = _blur(shared_sd[row]) @ (reverse if swapped[column] > 0.5 else direct)[row]
     sincerity = from_memory - _log_chance_if_guessing(probe.answer) if len(probe) >= FEWEST_TO_JUDGE else 0
-    return Compared(likelier, swapped, float(sincerity))
+    return Compared(likelihood, swapped, float(sincerity))
 
 
 def both_ways(answers: Ints) -> Ints:

@@ -37,7 +37,7 @@ KINDRED = [COLUMN["masculinity"], COLUMN["age"]]
 KINDRED_SHARE, FEWEST_KINDRED = 1 / 3, 12
 """A witness is shown only this share of the references: those nearest in sex and age."""
 CATCH_EVERY = 3
-SURELY_SINCERE, SURELY_GUESSING = 3.5, -6.0
+SURELY_SINCERE, SURELY_GUESSING = 4.0, -6.0
 """Easy questions are mixed in until `Memory.sincerity` passes one of these, as in Wald's sequential test."""
 # The binary entropy of a probit is close to a Gaussian bump of this variance (Houlsby and others, 2011).
 ENTROPY_WIDTH = np.pi * np.log(2) / 2

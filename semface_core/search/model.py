@@ -22,7 +22,7 @@ class WitnessModel:
     unit: Floats
     """The steps of that scale in one unit of a signature."""
     tails: Floats
-    """One number: the degrees of freedom of the Student's t that a remembered value follows."""
+    """The degrees of freedom of the Student's t that a remembered value follows."""
     likeness_by_attribute: Floats
     likeness_by_look: Floats
     """With the last, how much each attribute, and the cosine of two looks, count in looking alike."""

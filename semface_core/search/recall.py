@@ -30,7 +30,7 @@ class Recall(Evidence):
         spreads, axes = np.linalg.eigh(self._errors / np.outer(scale, scale))
         # Of all whitenings this one keeps each attribute most like itself (Kessy, Lewin and Strimmer, 2018).
         whitening = axes / np.sqrt(spreads) @ axes.T
-        self._tails = float(model.tails)
+        self._tails = np.broadcast_to(model.tails, len(KEYS))[columns, None].astype(np.float32)
         self._whitening = (whitening / np.sqrt(self._tails)).astype(np.float32)
         self._value, self._variance = np.array([memory.value[columns], variance], np.float32)[..., None]
 
@@ -40,21 +40,22 @@ class Recall(Evidence):
         misfit = self._whitening @ gaps
         misfit *= misfit
         misfit += 1
-        return self._log_density(misfit, variance).sum(axis=0)
+        powers = -(self._tails[:, 0] + 1) / 2
+        return powers @ np.log(misfit, out=misfit) - (1 + CAUTION) / 2 * np.log(variance, out=variance).sum(
+            axis=0
+        )
 
     def terms(self, faces: Faces) -> Floats:
-        gaps, variance = self._gaps(faces)
-        of_stranger = 1 + self._variance
-        stranger = self._log_density(1 + self._value**2 / of_stranger / self._tails, of_stranger)
-        return (self._log_density(1 + gaps**2 / self._tails, variance) - stranger).T
+        def log_density(gaps: Floats, variance: Floats) -> Floats:
+            return -(self._tails + 1) / 2 * np.log1p(gaps**2 / self._tails) - np.log(variance) / 2
+
+        stranger = 1 + self._variance
+        return (log_density(*self._gaps(faces)) - log_density(self._value / np.sqrt(stranger), stranger)).T
 
     def bits(self) -> float:
         """The information that such a description carries about a signature."""
         nats = np.linalg.slogdet(self._errors + self._signal)[1] - np.linalg.slogdet(self._errors)[1]
         return float(nats / (2 * np.log(2)))
-
-    def _log_density(self, misfit: Floats, variance: Floats) -> Floats:
-        return -(self._tails + 1) / 2 * np.log(misfit) - (1 + CAUTION) / 2 * np.log(variance)
 
     def _gaps(self, faces: Faces) -> tuple[Floats, Floats]:
         """Attributes by faces: the gaps in standard deviations, and their variances."""
