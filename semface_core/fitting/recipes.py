@@ -152,7 +152,9 @@ def _witness(inputs: Inputs, file: Path) -> None:
     files = [prior.FILE, inputs.labels / "screens.csv", inputs.labels / "picks.csv", *prior_inputs(inputs)]
     provenance = Provenance(f"{COMMAND} witness", [shipped.LFW, shipped.DESCRIPTIONS], shipped.digest(files))
     shipped.write(
-        file, {name: np.float32(values) for name, values in shipped.flatten(fitted).items()}, provenance
+        file,
+        {name: np.asarray(values, np.float32) for name, values in shipped.flatten(fitted).items()},
+        provenance,
     )
 
 

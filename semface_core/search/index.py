@@ -12,7 +12,7 @@ from semface_core.search.probe import WIDTH
 from semface_core.search.ranking import Ranking, best
 from semface_core.types import Floats, Ints, Signatures
 
-BLOCK = 4096
+BLOCK = 8192
 """Faces handled at a time, so that the work on them stays in the processor's cache."""
 SCORE_ALL_BELOW = 20_000
 SEEDS_PER_PLACE = 4
@@ -100,9 +100,8 @@ class SearchIndex:
         rows = np.flatnonzero(listable)
         likely = np.sort(rows[best(scores[rows], SEEDS_PER_PLACE * top)])
         to_beat = np.sort(scores[likely] + self._score_rows(costly, likely))[-top:][0]
-        in_reach = np.flatnonzero(
-            listable & (scores >= to_beat - sum(part.ceiling or 0 for part in costly.parts))
-        )
+        ceiling = sum(part.ceiling or 0 for part in costly.parts)
+        in_reach = np.flatnonzero(listable & (scores >= to_beat - ceiling))
         scores[in_reach] += self._score_rows(costly, in_reach)
         return scores
 
@@ -112,8 +111,12 @@ class SearchIndex:
         return Ranking(rows, scores[rows])
 
     def _score_rows(self, evidence: Evidence, rows: Ints) -> Floats:
-        parts = np.split(rows, range(BLOCK, len(rows), BLOCK))
-        return np.concatenate([evidence.score(self.faces.select(part).filled()) for part in parts])
+        parts = (self.faces.select(part) for part in np.split(rows, range(BLOCK, len(rows), BLOCK)))
+        return np.concatenate([evidence.score(part if self._is_full else part.filled()) for part in parts])
+
+    @cached_property
+    def _is_full(self) -> bool:
+        return not np.isnan(self.faces.mean.sum() + self.faces.sd.sum())
 
     @cached_property
     def _blocks(self) -> list[Faces]:

@@ -14,8 +14,8 @@ from semface_core.search.model import WitnessModel
 from semface_core.search.testimony import Screen
 from semface_core.types import Floats
 
-CEILING = 5.0
-"""However well a face explains the picks, they speak for it by less than e ** 5, or 150, to 1."""
+CEILING = 4.0
+"""However well a face explains the picks, they speak for it by less than e ** 4, or 55, to 1."""
 
 
 class Likeness(Evidence):
@@ -31,7 +31,8 @@ class Likeness(Evidence):
         ratios = [log_ratio(likeness(shown, faces, self._model), picks) for shown, picks in self._screens]
         # Screens share the errors of one memory and one photo, so each further one adds less.
         total = float(self._model.likeness_weight) * np.sum(ratios, axis=0) / len(ratios) ** 0.5
-        return np.minimum(total, CEILING * np.tanh(np.abs(total) / CEILING))[:, None]
+        # Within one of the ceiling, scores approach it and keep their order.
+        return np.minimum(total, CEILING - np.exp(np.minimum(CEILING - 1 - total, 0)))[:, None]
 
 
 def likeness(shown: Faces, faces: Faces, model: WitnessModel) -> Floats:
