@@ -15,6 +15,7 @@ from semface_core import VERSION
 from semface_site.usage import usage
 
 LEAVE_DATABASE_ALONE = {
+    "backup_key",
     "check",
     "compilemessages",
     "help",

@@ -1,7 +1,11 @@
 """The folder that holds an installation's database, files and secret key."""
 
+import fcntl
 import os
 import secrets
+import sys
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -38,12 +42,21 @@ def store_secret_key(folder: Path, key: str) -> None:
     draft.replace(folder / KEY_FILE)
 
 
-def flush_to_disk(*paths: Path | str) -> None:
+def _flush(descriptor: int) -> None:
+    if sys.platform == "darwin":
+        # There, fsync leaves the data in the drive's own cache. Some network disks offer nothing more.
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+def flush_to_disk(*paths: Path | str, flush: Callable[[int], None] = _flush) -> None:
     """A new file survives a power cut only once both it and its folder are flushed."""
     for path in paths:
         descriptor = os.open(path, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            flush(descriptor)
         finally:
             os.close(descriptor)
 
@@ -52,5 +65,6 @@ def flush_folder(folder: Path) -> None:
     """All that it holds. `sync` writes it in one pass, but only a file's own flush reports an error."""
     os.sync()
     for parent, _folders, files in os.walk(folder):
-        flush_to_disk(*(f"{parent}/{name}" for name in files), parent)
+        flush_to_disk(*(f"{parent}/{name}" for name in files), parent, flush=os.fsync)
+    # The drive empties its whole cache, so once is enough.
     flush_to_disk(folder.parent)

@@ -1,5 +1,6 @@
 """Settings come from SEMFACE_* environment variables; docs/configuration.md lists them."""
 
+import os
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -131,8 +132,10 @@ else:
             "OPTIONS": {
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 60,
-                # FULL keeps an acknowledged answer through a power cut; secure_delete zeroes erased rows.
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+                # FULL keeps an acknowledged answer through a power cut, on macOS only with fullfsync.
+                # secure_delete zeroes erased rows.
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; "
+                "PRAGMA secure_delete=ON",
             },
         }
     }
@@ -144,6 +147,10 @@ STORAGES: dict[str, dict[str, Any]] = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 if bucket := environment.text("S3_BUCKET"):
+    # Since boto3 1.36 every request carries a kind of checksum that some compatible stores refuse.
+    if environment.text("S3_ENDPOINT"):
+        os.environ.setdefault("AWS_REQUEST_CHECKSUM_CALCULATION", "when_required")
+        os.environ.setdefault("AWS_RESPONSE_CHECKSUM_VALIDATION", "when_required")
     STORAGES["default"] = {
         "BACKEND": "storages.backends.s3.S3Storage",
         "OPTIONS": {
@@ -203,6 +210,10 @@ JOB_LEASE_SECONDS = environment.number("JOB_LEASE_SECONDS", 30)
 WORKER_REST_SECONDS = environment.number("WORKER_REST_SECONDS", 60)
 RETRAIN_DEBOUNCE_SECONDS = environment.number("RETRAIN_DEBOUNCE_SECONDS", 120)
 BYSTANDER_DAYS = environment.number("BYSTANDER_DAYS", 30)
+BACKUP_KEY = environment.text("BACKUP_KEY")
+BACKUP_FOLDER = environment.text("BACKUP_FOLDER")
+BACKUP_HOURS = environment.number("BACKUP_HOURS", 24)
+BACKUPS_KEPT = int(environment.number("BACKUPS_KEPT", 14))
 
 AUTH_USER_MODEL = "accounts.User"
 LOGIN_URL = "accounts:sign_in"

@@ -1,11 +1,17 @@
-from collections.abc import Iterator
+import os
+import shutil
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import IO
 
 from django.core.files import File
-from django.core.files.storage import FileSystemStorage, Storage, default_storage
+from django.core.files.storage import FileSystemStorage, default_storage
 
 from semface_site.home import flush_folder, flush_to_disk
+
+Store = Callable[[str, IO[bytes]], None]
 
 
 class DurableStorage(FileSystemStorage):
@@ -24,10 +30,26 @@ class DurableStorage(FileSystemStorage):
 
 
 @contextmanager
-def bulk_storage() -> Iterator[Storage]:
-    """The default storage, for many new files. A local disk is waited for once, when the block ends."""
-    if isinstance(default_storage, DurableStorage):
-        yield FileSystemStorage(default_storage.location)
-        flush_folder(Path(default_storage.location))
-    else:
-        yield default_storage
+def bulk_storing() -> Iterator[Store]:
+    """Stores many files under given names, over any there. A local disk is waited for once, at the end."""
+    if not isinstance(default_storage, DurableStorage):
+        yield _replace
+        return
+    made: set[str] = set()
+
+    def write(name: str, content: IO[bytes]) -> None:
+        path, folder = default_storage.path(name), name.rpartition("/")[0]
+        if folder not in made:
+            made.add(folder)
+            for parent in reversed(Path(path).parents):
+                parent.mkdir(mode=0o700, exist_ok=True)
+        with open(path, "wb", opener=partial(os.open, mode=0o600)) as file:
+            shutil.copyfileobj(content, file)
+
+    yield write
+    flush_folder(Path(default_storage.location))
+
+
+def _replace(name: str, content: IO[bytes]) -> None:
+    default_storage.delete(name)
+    default_storage.save(name, File(content))

@@ -3,8 +3,8 @@ import os
 import shutil
 import tempfile
 
-# Whatever this shell is configured for, tests never touch a real bucket.
-for name in ("S3_BUCKET", "URL"):
+# Whatever this shell is configured for, tests never touch a real bucket or backup.
+for name in ("S3_BUCKET", "URL", "BACKUP_FOLDER", "BACKUP_KEY"):
     os.environ.pop(f"SEMFACE_{name}", None)
 os.environ["SEMFACE_HOME"] = tempfile.mkdtemp(prefix="semface-tests-")
 atexit.register(shutil.rmtree, os.environ["SEMFACE_HOME"], ignore_errors=True)

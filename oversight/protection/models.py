@@ -22,6 +22,10 @@ class Kind(models.TextChoices):
 
 OF_MANY = (Kind.GALLERY, Kind.EXPIRY, Kind.SYNC, Kind.DELETION, Kind.RESTORE)
 """These receipts cover many subjects, and their target is the gallery."""
+WITHOUT_RECEIPT = ("worker.withdrew", "trial.withdrawn", "video.deleted")
+"""Deletions that only the audit log records."""
+LEDGER_ACTIONS = {*WITHOUT_RECEIPT, *(f"{kind}.{done}" for kind in Kind for done in ("erased", "restricted"))}
+"""The audit events after which the ledger reads differently."""
 
 
 class Erasure(models.Model):

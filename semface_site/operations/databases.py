@@ -4,7 +4,7 @@ import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -22,8 +22,8 @@ ROWS_AT_ONCE = 500
 
 @contextmanager
 def sqlite_file(path: Path) -> Iterator[BaseDatabaseWrapper]:
-    # A backup is flushed once, when it is whole.
-    options = {"init_command": "PRAGMA synchronous=OFF"}
+    # A backup is flushed once, when it is whole. Erasure relies on freed pages being zeroed.
+    options = {"init_command": "PRAGMA synchronous=OFF; PRAGMA secure_delete=ON"}
     file = {"ENGINE": "django.db.backends.sqlite3", "NAME": path, "OPTIONS": options}
     handler = ConnectionHandler({"default": {}, FILE_ALIAS: file})
     connections[FILE_ALIAS] = handler[FILE_ALIAS]
@@ -63,7 +63,8 @@ def copy_database(source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> N
     if source.vendor == target.vendor == "sqlite":
         source.ensure_connection()
         target.ensure_connection()
-        source.connection.backup(target.connection)
+        with _without_log(target.connection):
+            source.connection.backup(target.connection)
         return
     _migrate(target)
     tables = [model for model in apps.get_models(include_auto_created=True) if not model._meta.proxy]
@@ -78,6 +79,19 @@ def copy_database(source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> N
     with target.cursor() as cursor:
         if target.vendor == "postgresql":
             cursor.execute("ANALYZE")
+
+
+@contextmanager
+def _without_log(database: sqlite3.Connection) -> Iterator[None]:
+    """In WAL mode each page would be written twice. The rollback journal of an empty database is tiny."""
+    [mode] = database.execute("PRAGMA journal_mode").fetchone()
+    # The mode cannot change while another connection is open.
+    with suppress(sqlite3.OperationalError):
+        database.execute("PRAGMA journal_mode=DELETE")
+    try:
+        yield
+    finally:
+        database.execute(f"PRAGMA journal_mode={mode}")
 
 
 def stand_alone(path: Path) -> None:

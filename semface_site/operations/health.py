@@ -5,12 +5,13 @@ import shutil
 from collections.abc import Callable
 
 from django.conf import settings
-from django.core.files.storage import default_storage
 
+from foundation.files import files_under
 from foundation.jobs.models import Queue
 from foundation.jobs.sweep import live_workers
 from records.accounts.models import User
 from semface_site.celery import app
+from semface_site.operations.stored_files import CLAIMS
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +28,8 @@ def _database() -> bool:
 
 
 def _storage() -> bool:
-    default_storage.exists("health")
+    # Asking for one file would not do: a bucket that does not exist answers as a missing file does.
+    list(files_under(CLAIMS))
     return True
 
 

@@ -9,6 +9,7 @@ from prometheus_client.core import GaugeMetricFamily
 from foundation.jobs.models import Job, Queue
 from foundation.jobs.sweep import live_workers
 from semface_site.operations.health import free_disk_bytes
+from semface_site.operations.models import Backup
 
 
 class Collector:
@@ -32,3 +33,6 @@ class Collector:
             workers.add_metric([queue], served.count(queue))
         yield from (jobs, waits, workers)
         yield GaugeMetricFamily("semface_disk_free_bytes", "Room in this machine's home.", free_disk_bytes())
+        if last := Backup.objects.first():
+            age = (now - last.made_at).total_seconds()
+            yield GaugeMetricFamily("semface_backup_age_seconds", "Since the last backup began.", age)

@@ -290,6 +290,17 @@ def test_a_backup_of_postgresql_and_s3_restores_to_the_embedded_default(embedded
     assert laptop.run("check_integrity") == "No faults found.\n"
 
 
+def test_the_health_check_fails_a_mistyped_bucket_and_uploads_carry_no_optional_checksum(deployed, tmp_path):
+    script = """
+from django.core.files.storage import default_storage
+from semface_site.operations.health import is_healthy
+print(is_healthy("storage"), default_storage.connection.meta.client.meta.config.request_checksum_calculation)
+"""
+    for name, health in (("faces", "True"), ("facse", "False")):
+        site = Installation(tmp_path, **deployed.bucket | {"SEMFACE_S3_BUCKET": name})
+        assert site.run("shell", "--no-imports", "--command", script).split() == [health, "when_required"]
+
+
 @pytest.mark.parametrize(
     ("variables", "complaint"),
     [

@@ -15,6 +15,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 from kombu import Connection
 
+from foundation.files import files_under
 from foundation.jobs import runner
 from foundation.jobs.models import Job, Queue
 from foundation.jobs.queue import enqueue, finishing_jobs
@@ -52,7 +53,7 @@ def test_a_write_that_fails_leaves_no_file():
 
     with pytest.raises(OSError, match="No space"):
         default_storage.save("originals/aa/half", Failing(io.BytesIO()))
-    assert not list(stored_files.stored_files())
+    assert not list(files_under())
 
 
 def test_the_integrity_check_names_each_kind_of_damage(rated_gallery):
@@ -85,7 +86,7 @@ def test_orphans_are_listed_and_only_old_ones_deleted(db):
     assert old in check()
     report = check("--delete-orphans")
     assert "deleted: 1." in report
-    assert list(stored_files.stored_files()) == [young]
+    assert list(files_under()) == [young]
 
 
 def test_the_schedule_deletes_only_orphans_that_are_surely_its_own(rated_gallery):
@@ -100,7 +101,7 @@ def test_the_schedule_deletes_only_orphans_that_are_surely_its_own(rated_gallery
     default_storage.delete(foreign_claim)
     clear_leftovers.handler(no_progress)
     assert stored_files.orphans() == {inherited}
-    assert named <= set(stored_files.stored_files())
+    assert named <= set(files_under())
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import json
 import shutil
 import sqlite3
 import subprocess
+import zipfile
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
@@ -83,7 +84,12 @@ def assert_holds_everything(upgraded, kept):
         for row in rows:
             assert any(row.items() <= later.items() for later in now[table]), (table, row)
     files = [line for line in (kept / "backup" / "SHA256SUMS").read_text().splitlines() if " files/" in line]
-    assert set(files) <= set((upgraded.folder / "again" / "SHA256SUMS").read_text().splitlines())
+    packed = set()
+    for pack in (upgraded.folder / "again").glob("*.zip"):
+        with zipfile.ZipFile(pack) as archive:
+            names = archive.namelist()
+            packed |= {f"{hashlib.sha256(archive.read(name)).hexdigest()}  files/{name}" for name in names}
+    assert set(files) <= packed
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
@@ -95,7 +101,7 @@ def test_what_the_release_stored_opens_whole(kept, tmp_path, source, database):
             settings["SEMFACE_DATABASE_URL"] = servers.enter_context(services.postgresql()).url()
         upgraded = Installation(tmp_path, **settings)
         if source == "backup":
-            upgraded.run("restore", kept / "backup")
+            assert "has no ledger of erasures" in upgraded.run("restore", kept / "backup")
         elif database == "sqlite":
             shutil.copytree(kept / "home", upgraded.home)
         else:

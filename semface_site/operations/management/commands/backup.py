@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.db import OperationalError
 
 from foundation.commands import SemFaceCommand
@@ -20,9 +21,8 @@ class Command(SemFaceCommand):
             lost = back_up(options["folder"], self.progress)
         except (OSError, OperationalError) as error:
             raise SemFaceError(f"No backup was made: {error}") from error
-        self.stdout.write(
-            f"Backed up to {options['folder']}. It holds faces and names, and is not encrypted."
-        )
+        state = "is encrypted" if settings.BACKUP_KEY else "is not encrypted: SEMFACE_BACKUP_KEY is not set"
+        self.stdout.write(f"Backed up to {options['folder']}. It holds faces and names, and {state}.")
         if lost:
             raise SemFaceError(
                 f"The storage had lost {len(lost):,} of its files. `check_integrity` lists them."

@@ -2,16 +2,25 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from foundation.commands import SemFaceCommand
-from semface_site.operations.backups import restore
+from oversight.protection.commands import ErasingCommand
+from semface_site.operations.restoring import restore
 
 
-class Command(SemFaceCommand):
+class Command(ErasingCommand):
     help = "Fills a new installation from a backup, on either database and any storage."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("folder", type=Path, help="The folder that `backup` wrote.")
+        parser.add_argument(
+            "--erasures",
+            type=Path,
+            action="append",
+            default=[],
+            metavar="LEDGER",
+            help="A later ledger than the backup's own: a later backup, or what `erasures` printed.",
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        restore(options["folder"], self.progress)
-        self.stdout.write("Restored. Anyone erased since the backup was made must be erased again.")
+        notes = restore(options["folder"], self.progress, options["erasures"])
+        self.finish([])
+        self.stdout.write("\n".join(["Restored.", *notes]))
