@@ -17,9 +17,11 @@ def frames_withheld(case: Case, kept: Collection[int] | None) -> dict[int, str]:
     by_person = defaultdict(list)
     for lookup in Lookup.objects.filter(video__case=case).exclude(person=None).select_related("search"):
         by_person[lookup.person_id].append(lookup)
-    withheld = {}
+    withheld, joint = {}, list(case.searches.filter(probe__has_key="clip"))
     for lookups in by_person.values():
-        if reason := _why([lookup.search for lookup in lookups if lookup.search], kept):
+        searches = {lookup.search.pk: lookup.search for lookup in lookups if lookup.search}
+        with_witnesses = [search for search in joint if search.probe["clip"] in searches]
+        if reason := _why([*searches.values(), *with_witnesses], kept):
             withheld |= dict.fromkeys((lookup.pk for lookup in lookups), reason)
     return withheld
 

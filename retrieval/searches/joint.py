@@ -4,6 +4,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
+from foundation.locks import despite_erasures
 from labelling.training.models import Method
 from records.accounts.models import User
 from records.cases.access import CaseError
@@ -27,6 +28,7 @@ def clip_searches(case: Case) -> QuerySet[Search]:
     return case.searches.filter(recognised | rated, outcome=Search.Outcome.RANKED)
 
 
+@despite_erasures
 def rank_together(*, witness_search: Search, clip_search: Search, reason: str = "", by: User) -> Search:
     case, gallery = witness_search.case, witness_search.gallery
     if case is None or clip_search.gallery != gallery:
