@@ -10,7 +10,8 @@ GROUPS = {
     "Search": "rank replay_interviews analyse_video replay_bundle",
     "Study": "signatures export_labels evaluate train_saan",
     "Protect data": "erase delete_gallery purge verify_audit",
-    "Administer": "create_user create_token reset_access backup restore check_integrity web worker",
+    "Administer": "create_user create_token reset_access backup backup_key restore check_integrity "
+    "web worker",
 }
 INDENT = 22
 
