@@ -1,5 +1,6 @@
 """The folder that holds an installation's database, files and secret key."""
 
+import ctypes
 import fcntl
 import os
 import secrets
@@ -62,9 +63,17 @@ def flush_to_disk(*paths: Path | str, flush: Callable[[int], None] = _flush) -> 
 
 
 def flush_folder(folder: Path) -> None:
-    """All that it holds. `sync` writes it in one pass, but only a file's own flush reports an error."""
+    """All that it holds, in one pass. Linux's `syncfs` reports an error, but plain `sync` does not."""
+    if sys.platform == "linux":
+        flush_to_disk(folder if folder.exists() else folder.parent, flush=_flush_file_system)
+        return
     os.sync()
     for parent, _folders, files in os.walk(folder):
         flush_to_disk(*(f"{parent}/{name}" for name in files), parent, flush=os.fsync)
     # The drive empties its whole cache, so once is enough.
     flush_to_disk(folder.parent)
+
+
+def _flush_file_system(descriptor: int) -> None:
+    if ctypes.CDLL(None, use_errno=True).syncfs(descriptor):
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))

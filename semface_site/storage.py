@@ -1,3 +1,4 @@
+import io
 import os
 import shutil
 from collections.abc import Callable, Iterator
@@ -29,21 +30,31 @@ class DurableStorage(FileSystemStorage):
         return name
 
 
+def bulk_opener() -> Callable[[str], IO[bytes]]:
+    """For many files that rows name. Django's check of a local path takes longer than reading a portrait."""
+    if not isinstance(default_storage, DurableStorage):
+        return default_storage.open
+    root = default_storage.location
+    return lambda name: io.FileIO(f"{root}/{name}")
+
+
 @contextmanager
 def bulk_storing() -> Iterator[Store]:
     """Stores many files under given names, over any there. A local disk is waited for once, at the end."""
     if not isinstance(default_storage, DurableStorage):
         yield _replace
         return
-    made: set[str] = set()
+    root, made = default_storage.location, set()
+
+    private = partial(os.open, mode=0o600)
 
     def write(name: str, content: IO[bytes]) -> None:
-        path, folder = default_storage.path(name), name.rpartition("/")[0]
+        path, folder = f"{root}/{name}", name.rpartition("/")[0]
         if folder not in made:
             made.add(folder)
             for parent in reversed(Path(path).parents):
                 parent.mkdir(mode=0o700, exist_ok=True)
-        with open(path, "wb", opener=partial(os.open, mode=0o600)) as file:
+        with open(path, "wb", 2**13, opener=private) as file:
             shutil.copyfileobj(content, file)
 
     yield write

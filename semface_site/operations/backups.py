@@ -1,17 +1,11 @@
-"""Making a backup: a folder with the database as one SQLite file, and the stored files in zips."""
+"""Making a backup: a folder with the database as one SQLite file, and the stored files in packs."""
 
 import json
 import shutil
-import uuid
-import zipfile
-from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
 from pathlib import Path
 
 from django.conf import settings
-from django.core.files import File
-from django.core.files.storage import default_storage
 from django.db import connection
 from django.utils import timezone
 
@@ -23,15 +17,12 @@ from semface_site import environment
 from semface_site.home import KEY_FILE
 from semface_site.operations import databases, stored_files, vault
 from semface_site.operations.models import Backup
+from semface_site.operations.packs import Sizes, pack
 
 DATABASE, CONTENTS = "database.sqlite3", "contents.json"
 MAX_ROUNDS = 20
-PACK_BYTES, PACK_FILES = 64_000_000, 10_000
-"""A zip is written again by the next backup if one file in it has gone, so none is much larger than this."""
-COPYING = "Copying files"
 
-Packs = dict[str, list[str]]
-"""The stored files in each zip."""
+Packs = dict[str, Sizes]
 
 
 def back_up(destination: Path, progress: Progress = no_progress, *, is_scheduled: bool = False) -> set[str]:
@@ -90,7 +81,7 @@ def _shared_with_the_last(writer: vault.Writer) -> Packs:
         if vault.digest_of(folder / CONTENTS) == digests.get(CONTENTS):
             contents = json.loads((folder / CONTENTS).read_text())
             packs = contents["packs"] if contents["public_key"] == writer.public_key else {}
-            return {pack: names for pack, names in packs.items() if writer.share(pack, folder, digests)}
+            return {name: sizes for name, sizes in packs.items() if writer.share(name, folder, digests)}
     return {}
 
 
@@ -101,12 +92,12 @@ def _copy_one_moment(writer: vault.Writer, packs: Packs, progress: Progress) -> 
     for _round in range(MAX_ROUNDS):
         with databases.frozen_view():
             named = stored_files.named_files()
-            # An erased person's photo must not ride along in a zip of others.
-            for pack in [pack for pack, names in packs.items() if not named.issuperset(names)]:
-                writer.path_of(pack).unlink()
-                del packs[pack]
+            # An erased person's photo must not ride along in a pack of others.
+            for outdated in [name for name, sizes in packs.items() if not named.issuperset(sizes)]:
+                writer.path_of(outdated).unlink()
+                del packs[outdated]
             wanted = sorted(named.difference(*packs.values()))
-            packs.update(_pack(writer, wanted, progress))
+            packs.update(pack(writer, wanted, progress))
             missed = named.difference(*packs.values())
             # A file that is still named after it was found absent has been lost, not deleted.
             if missed <= missed_before:
@@ -118,27 +109,3 @@ def _copy_one_moment(writer: vault.Writer, packs: Packs, progress: Progress) -> 
                 return missed
             missed_before = missed
     raise SemFaceError("Files were deleted faster than they could be copied. Try again when it is quieter.")
-
-
-def _pack(writer: vault.Writer, names: list[str], progress: Progress) -> Iterator[tuple[str, list[str]]]:
-    opened = filter(None, stored_files.on_each(_open, names, progress, COPYING))
-    for first in opened:
-        pack, size = f"files-{uuid.uuid4().hex}.zip", 0
-        with writer.writing(pack) as path, zipfile.ZipFile(path, "w") as archive:
-            for name, stored in chain([first], opened):
-                with stored, archive.open(name, "w", force_zip64=True) as packed:
-                    shutil.copyfileobj(stored, packed, 2**20)
-                size += archive.filelist[-1].file_size
-                if size > PACK_BYTES or len(archive.filelist) == PACK_FILES:
-                    break
-        yield pack, archive.namelist()
-
-
-def _open(name: str) -> tuple[str, File] | None:
-    try:
-        stored = default_storage.open(name)
-        # A bucket's file is fetched when it is first used, which should be here, beside others.
-        stored.seek(0)
-    except FileNotFoundError:
-        return None
-    return name, stored

@@ -1,10 +1,8 @@
 """Filling a new installation from a backup, and erasing again whoever was erased after it."""
 
 import json
-import zipfile
 from collections.abc import Sequence
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 
 from django.conf import settings
@@ -24,9 +22,10 @@ from records.gallery.models import Gallery
 from semface_core.errors import RefusedInputError
 from semface_site.home import KEY_FILE, store_secret_key
 from semface_site.operations import databases, stored_files, vault
-from semface_site.operations.backups import CONTENTS, COPYING, DATABASE
+from semface_site.operations.backups import CONTENTS, DATABASE
 from semface_site.operations.models import Backup
-from semface_site.storage import Store, bulk_storing
+from semface_site.operations.packs import COPYING, unpack
+from semface_site.storage import bulk_storing
 
 LOOSE = "files/"
 """The folder in which format 1 kept each stored file."""
@@ -94,6 +93,8 @@ def _copy_files(reader: vault.Reader, progress: Progress) -> None:
     packs = json.loads((reader.folder / CONTENTS).read_text())["packs"] if CONTENTS in reader.names else {}
     loose = [name.removeprefix(LOOSE) for name in reader.names if name.startswith(LOOSE)]
     everything = set(loose).union(*packs.values())
+    if any(".." in name or name.startswith("/") for name in everything):
+        raise RefusedInputError("The backup is damaged: it names a file outside the storage.")
     _require_empty_installation(everything)
 
     def copy_loose(name: str) -> None:
@@ -103,19 +104,13 @@ def _copy_files(reader: vault.Reader, progress: Progress) -> None:
     with bulk_storing() as store:
         list(stored_files.on_each(copy_loose, loose, progress, COPYING))
         done = 0
-        for pack, names in packs.items():
+        for pack, sizes in packs.items():
             progress(done, len(everything), COPYING)
-            with reader.reading(pack) as path, zipfile.ZipFile(path) as archive:
-                list(stored_files.on_each(partial(_unpack, archive, store), names, no_progress, COPYING))
-            done += len(names)
+            unpack(reader, pack, sizes, store)
+            done += len(sizes)
     if KEY_FILE in reader.names:
         with reader.reading(KEY_FILE) as path:
             store_secret_key(settings.HOME, path.read_text())
-
-
-def _unpack(archive: zipfile.ZipFile, store: Store, name: str) -> None:
-    with archive.open(name) as file:
-        store(name, file)
 
 
 def _is_in_use() -> bool:

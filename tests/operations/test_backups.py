@@ -2,7 +2,6 @@ import hashlib
 import io
 import sqlite3
 import threading
-import zipfile
 from contextlib import closing
 from datetime import timedelta
 from unittest import mock
@@ -21,25 +20,17 @@ from records.accounts.models import User
 from records.gallery import uploads
 from records.gallery.models import Gallery, Upload
 from semface_core.errors import RefusedInputError, SemFaceError
-from semface_site.operations import backups, databases, stored_files, vault
+from semface_site.operations import backups, databases, packs, stored_files, vault
 from semface_site.operations.jobs import back_up_on_schedule
 from semface_site.operations.models import Backup
 from semface_site.operations.restoring import restore
-from tests.operations.support import on_sqlite_only
+from tests.operations.support import files_in, on_sqlite_only
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
 
 def upload(gallery, content=b"photo"):
     return uploads.start_enrolment(gallery, [ContentFile(content, "a.jpg")], role="search").uploads.get()
-
-
-def files_in(backup):
-    found = {}
-    for pack in backup.glob("*.zip"):
-        with zipfile.ZipFile(pack) as archive:
-            found |= {name: archive.read(name) for name in archive.namelist()}
-    return found
 
 
 def packs_of(backup):
@@ -85,7 +76,7 @@ def test_a_lost_file_is_reported_and_the_rest_restored_only_if_whole_and_into_no
         restore(backup)
 
     Gallery.objects.all().delete()
-    [copy] = backup.glob("*.zip")
+    [copy] = backup.glob("*.pack")
     copy.write_bytes(copy.read_bytes().replace(b"kept", b"kepT"))
     with pytest.raises(RefusedInputError, match=f"damaged: {copy.name}"):
         restore(backup)
@@ -99,7 +90,7 @@ def test_a_lost_file_is_reported_and_the_rest_restored_only_if_whole_and_into_no
 
 @on_sqlite_only
 def test_a_later_backup_copies_only_what_is_new_and_keeps_nothing_deleted(gallery, tmp_path, monkeypatch):
-    monkeypatch.setattr(backups, "PACK_FILES", 2)
+    monkeypatch.setattr(packs, "PACK_FILES", 2)
     uploaded = [upload(gallery, f"photo {number}".encode()) for number in range(6)]
     first, second, third = (tmp_path / name for name in ("first", "second", "third"))
     backups.back_up(first)
@@ -110,7 +101,7 @@ def test_a_later_backup_copies_only_what_is_new_and_keeps_nothing_deleted(galler
     assert files_in(second) == {each.file.name: each.file.read() for each in Upload.objects.all()}
     assert {path.stat().st_mode & 0o77 for path in (second, *second.iterdir())} == {0}
 
-    next(second.glob("*.zip")).write_bytes(b"rotten")
+    next(second.glob("*.pack")).write_bytes(b"rotten")
     backups.back_up(third)
     assert len(packs_of(second) & packs_of(third)) == 2
     assert len(files_in(third)) == 6
@@ -122,7 +113,9 @@ def test_with_a_key_nothing_is_readable_and_only_its_secret_half_restores(galler
         call_command("backup_key", stdout=(output := io.StringIO()), stderr=io.StringIO())
         return output.getvalue().split()[-2:]
 
-    upload(gallery, b"a face")
+    faces = [b"a face", b"another", b"a video".ljust(packs.LARGE_BYTES + 1)]
+    for face in faces:
+        upload(gallery, face)
     backups.back_up(tmp_path / "plain")
     settings.BACKUP_KEY = "my password"
     with pytest.raises(RefusedInputError, match="not an age key"):
@@ -144,7 +137,7 @@ def test_with_a_key_nothing_is_readable_and_only_its_secret_half_restores(galler
             restore(tmp_path / "second")
     settings.BACKUP_KEY = secret
     restore(tmp_path / "second")
-    assert Upload.objects.get().file.read() == b"a face"
+    assert [each.file.read() for each in Upload.objects.order_by("pk")] == faces
 
 
 @on_sqlite_only

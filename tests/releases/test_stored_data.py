@@ -6,7 +6,6 @@ import json
 import shutil
 import sqlite3
 import subprocess
-import zipfile
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
@@ -14,6 +13,7 @@ import pytest
 
 from tests import keeping, needs, services
 from tests.installation import Installation
+from tests.operations.support import files_in
 
 pytestmark = pytest.mark.services
 
@@ -84,11 +84,8 @@ def assert_holds_everything(upgraded, kept):
         for row in rows:
             assert any(row.items() <= later.items() for later in now[table]), (table, row)
     files = [line for line in (kept / "backup" / "SHA256SUMS").read_text().splitlines() if " files/" in line]
-    packed = set()
-    for pack in (upgraded.folder / "again").glob("*.zip"):
-        with zipfile.ZipFile(pack) as archive:
-            names = archive.namelist()
-            packed |= {f"{hashlib.sha256(archive.read(name)).hexdigest()}  files/{name}" for name in names}
+    again = files_in(upgraded.folder / "again")
+    packed = {f"{hashlib.sha256(data).hexdigest()}  files/{name}" for name, data in again.items()}
     assert set(files) <= packed
 
 
