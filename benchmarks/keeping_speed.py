@@ -68,7 +68,7 @@ def main() -> None:
             "SEMFACE_DATABASE_URL": "",
             "DJANGO_SETTINGS_MODULE": "semface_site.settings",
         }
-        semface("migrate") if home.exists() else semface("demo", "--no-serve")
+        semface(*(["migrate"] if home.exists() else ["demo", "--no-serve"]))
         django.setup()
         from benchmarks.scale import growth
         from records.gallery.models import Gallery
@@ -78,7 +78,7 @@ def main() -> None:
             growth.grow(gallery, options.size)
             semface("retrain", gallery)
         people = list(
-            gallery.subjects.order_by("-pk").values_list("name", flat=True)[: 97 * options.runs : 97]
+            gallery.subjects.order_by("-pk").values_list("key", flat=True)[: 97 * options.runs : 97]
         )
         django.db.connection.close()
         for person in people:

@@ -207,7 +207,7 @@ class SubjectPerson(Person):
 
     def delete(self, receipt: Erasure) -> None:
         subjects.delete_uploads(self.row.gallery, set(self.names.values()), receipt)
-        subjects.delete(self.names, receipt)
+        subjects.delete(self.row.gallery, self.names, receipt)
         receipt.add(*subjects.forget(self.row.gallery, list(self.names)))
 
 

@@ -88,7 +88,9 @@ def carry_out(receipt: Erasure, progress: Progress = no_progress) -> Erasure | N
             # A case may have come to need someone since the list was made, or the cause may have gone.
             entered = receipt.entries.filter(subject_id__in=batch).values_list("subject_id", flat=True)
             people = set(entered) - subjects.people_kept(gallery)
-            subjects.delete(list(subjects.with_aliases(people).values_list("pk", flat=True)), receipt)
+            subjects.delete(
+                gallery, list(subjects.with_aliases(people).values_list("pk", flat=True)), receipt
+            )
             receipt.state = Erasure.State.DELETING
             receipt.save()
         done += len(batch)

@@ -13,6 +13,7 @@ from aggregation.models import Lookup
 from aggregation.models import Person as VideoPerson
 from foundation.jobs.models import Job
 from labelling.crowd.jobs import request_ratings
+from labelling.crowd.models import Comparison, Rating
 from labelling.training import snapshots
 from labelling.training.erasure import fitted_to, forget_subjects, stop_training_on
 from labelling.training.models import Run, Snapshot
@@ -117,9 +118,13 @@ def set_restricted(gallery: Gallery, chosen: QuerySet[Subject], is_restricted: b
         subjects_changed.send(Gallery, gallery_id=gallery.pk)
 
 
-def delete(subject_ids: Collection[int], receipt: Erasure) -> None:
+def delete(gallery: Gallery, subject_ids: Collection[int], receipt: Erasure) -> None:
     """Their rows, under all their names. `forget` must follow."""
     gaps.note_subjects(subject_ids, receipt)
+    compared = Comparison.objects.filter(Q(left__in=subject_ids) | Q(right__in=subject_ids))
+    rated = Rating.objects.filter(subject__in=subject_ids)
+    if compared.exists() or rated.exists():
+        request_ratings(gallery.pk)
     receipt.leave({MATCHED: matched_in_cases(subject_ids)})
     holdings.delete(holdings.with_dependants(*with_likenesses(subject_ids)), receipt)
 
@@ -182,6 +187,5 @@ def forget(gallery: Gallery, subject_ids: Sequence[int]) -> tuple[Counter[str], 
     training = [Run.objects.filter(gallery=gallery), Snapshot.objects.filter(run__gallery=gallery)]
     before = set(stored_files(training))
     changed = forget_subjects(gallery, subject_ids)
-    request_ratings(gallery.pk)
     counts = Counter({SNAPSHOTS: changed["snapshots"], MODELS: changed["models"]})
     return +counts, sorted(before.difference(stored_files(training)))
