@@ -33,7 +33,7 @@ def summarise(
     spare = max(FEWEST_LISTED - sum(map(_is_reviewed, entries)), 0)
     unreviewed = [entry for entry in entries if not _is_reviewed(entry)]
     listed = [entry for entry in entries if _is_reviewed(entry)] + unreviewed[:spare]
-    searches = list(case.searches.select_related("gallery").defer("parameters").order_by("pk"))
+    searches = list(case.searches.select_related("gallery").order_by("pk"))
     gaps, state = gaps_in(case), state_of(case)
     return {
         "reference": case.reference,
@@ -45,6 +45,7 @@ def summarise(
                 "source": search.source_label,
                 "gallery": search.gallery.name,
                 "gallery_size": search.gallery_size,
+                "filters": search.filters,
                 "at": search.created_at.isoformat(),
                 "outcome": search.outcome,
                 "no_useful_lead": search.no_useful_lead,

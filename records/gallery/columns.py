@@ -1,21 +1,24 @@
-"""One field of all of a gallery's records, as arrays, as they were at a pinned version."""
+"""A gallery's fields as arrays, as they were at a pinned version, and who fits a filter."""
 
 import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from django.db.models import Max, TextField
 from django.db.models.functions import Cast
+from django.utils.translation import gettext as _
 
 from foundation.caches import personal_cache
 from records.gallery import fields
+from records.gallery.filters import AGE, Where, words_in
 from records.gallery.models import FieldsVersion, Gallery
-from semface_core.search.record import DAYS_PER_YEAR, Records
+from semface_core.errors import RefusedInputError
+from semface_core.search.record import DAYS_PER_YEAR, Records, in_years
 from semface_core.types import Floats, Ints
 
 USUAL = tuple(fields.LABELS)
@@ -28,10 +31,6 @@ REREAD_AFTER = 4096
 def newest_version(gallery: Gallery) -> int:
     """0 if no record has had a field. Writers hold the gallery's lock, so versions rise as they commit."""
     return FieldsVersion.objects.filter(gallery=gallery).aggregate(newest=Max("pk"))["newest"] or 0
-
-
-def words_in(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text.casefold())
 
 
 @dataclass(frozen=True)
@@ -140,3 +139,41 @@ class PinnedRecords(Records):
             self._mentions[asked] = column.mentioning(words).astype(np.float32)
             self._mentions[asked][0] = np.nan
         return column.of(ids, self._mentions[asked])
+
+
+def _stored_as(field: str) -> str:
+    return fields.BIRTH if field == AGE else field
+
+
+def require_fields(where: Where, records: PinnedRecords) -> None:
+    """A mistyped field would be missing from every record, and so exclude nobody."""
+    for field in map(_stored_as, where):
+        if not records.has(field):
+            raise RefusedInputError(
+                _('No record in this gallery has the field "%(field)s".') % {"field": fields.label_of(field)}
+            )
+
+
+def fitting(where: Where, records: PinnedRecords, ids: Ints, day: date) -> np.ndarray:
+    """Which of these subjects pass. An age is theirs on that day, and a missing value excludes nobody."""
+    passing = np.ones(len(ids), bool)
+    for field, allowed in where.items():
+        column = records.column(_stored_as(field))
+        by_code = np.logical_or.reduce([_fitting_values(field, column, value, day) for value in allowed])
+        by_code[0] = True
+        passing &= column.of(ids, by_code)
+    return passing
+
+
+def _fitting_values(field: str, column: Column, value: Any, day: date) -> np.ndarray:
+    if field == AGE:
+        born_by, born_after = (_years_before(day, years) for years in (value[0], value[1] + 1))
+        return (column.numbers <= born_by) & (column.numbers > born_after)
+    if field == fields.HEIGHT:
+        return (column.numbers >= value[0]) & (column.numbers <= value[1])
+    return column.mentioning(words_in(value)) if field == fields.MARKS else column.equal_to(value)
+
+
+def _years_before(day: date, years: int) -> np.float32:
+    same_day = day.replace(day=28) if (day.month, day.day) == (2, 29) else day
+    return np.float32(in_years(same_day.replace(year=day.year - years)))

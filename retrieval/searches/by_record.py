@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from django.utils import timezone
 
-from records.gallery import fields, filters
-from records.gallery.columns import PinnedRecords, newest_version
+from records.gallery import fields
+from records.gallery.columns import PinnedRecords, fitting, newest_version, require_fields
 from records.gallery.filters import Where
 from records.gallery.models import Gallery
 from semface_core.search import bayes, memory
@@ -22,7 +22,7 @@ from semface_core.types import Ints
 def parameters(gallery: Gallery, where: Where) -> dict[str, Any]:
     """Nothing for a gallery without fields."""
     version = newest_version(gallery)
-    filters.require_fields(where, PinnedRecords(gallery, version))
+    require_fields(where, PinnedRecords(gallery, version))
     pinned = {"version": version, "today": timezone.localdate().isoformat(), "model": asdict(RecordModel())}
     return {"records": pinned, "where": where} if version else {}
 
@@ -40,7 +40,7 @@ class ByRecord:
         self._day = date.fromisoformat(min(sightings, default=pinned["records"]["today"]))
 
     def fitting(self, subject_ids: Ints) -> np.ndarray:
-        return filters.fitting(self._pinned["where"], self._records, subject_ids, self._day)
+        return fitting(self._pinned["where"], self._records, subject_ids, self._day)
 
     def added_to(self, of_photos: Evidence, weigher: bayes.Weigher) -> Evidence:
         given = [(witness, weigher.memory(witness)) for witness in self._witnesses]

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from semface_core.search import simulate
-from tests.access import record_calls  # noqa: F401  It adds to calls.PREPARATIONS.
 from tests.search.support import publish
 
 
