@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from django.db import transaction
@@ -17,8 +19,12 @@ from records.gallery.enrolment import measurement_of
 from records.gallery.galleries import mark_changed, next_revision
 from records.gallery.models import Embedding, Gallery, Measurement, Photo, Subject
 from records.gallery.vectors import current_features
+from semface_core import arrays
 from semface_core.errors import RefusedInputError, SemFaceError
 from semface_core.vision.packs import FEATURES_VERSION, identity_model_id
+
+if TYPE_CHECKING:
+    from semface_core.vision.analysis import AnalysedFace
 
 BATCH = 200
 
@@ -89,15 +95,15 @@ def renew_outdated_measurements(gallery: Gallery, progress: Progress) -> None:
 
         renewed = []
         for photo, face in zip(batch, analyse_photos(_originals(batch)), strict=True):
-            renewed.append(
-                _kept(photo, face) if isinstance(face, RefusedInputError) else measurement_of(photo, face)
-            )
+            if earlier := Measurement.objects.filter(photo=photo).first():
+                renewed.append(_renewed(photo, earlier, face))
             done += 1
             progress(done, max(total, done), "Measuring photos with the new models")
         with transaction.atomic():
-            mark_changed(gallery.pk, {photo.subject_id for photo in batch})
+            # Looked up again, since a photo may have moved to another record meanwhile.
+            mark_changed(gallery.pk, Subject.objects.filter(photos__in=batch).values_list("pk", flat=True))
             # Only an update, so that the measurement of someone erased meanwhile does not come back.
-            Measurement.objects.bulk_update(filter(None, renewed), ["version", "geometry", "features"])
+            Measurement.objects.bulk_update(renewed, ["version", "geometry", "features"])
 
 
 def _outdated() -> QuerySet[Measurement]:
@@ -109,13 +115,16 @@ def _outdated_photos(gallery: Gallery) -> QuerySet[Photo]:
     return Photo.objects.filter(subject__in=gallery.subjects.in_use(), measurement__in=_outdated())
 
 
-def _kept(photo: Photo, cause: RefusedInputError) -> Measurement | None:
-    """A photo that was accepted once stays searchable by what was measured then."""
-    logger.warning("The stored photo %s keeps its earlier measurement: %s", photo.pk, cause)
-    if measurement := Measurement.objects.filter(photo=photo).first():
-        measurement.features = current_features(measurement.version, measurement.features)
-        measurement.version = FEATURES_VERSION
-    return measurement
+def _renewed(photo: Photo, earlier: Measurement, face: "AnalysedFace | RefusedInputError") -> Measurement:
+    features = current_features(earlier.version, earlier.features)
+    if isinstance(face, RefusedInputError):
+        # A photo that was accepted once stays searchable by what was measured then.
+        logger.warning("The stored photo %s keeps its earlier measurement: %s", photo.pk, face)
+        earlier.version, earlier.features = FEATURES_VERSION, features
+        return earlier
+    # Face recognition reads this one, and its stored searches must replay.
+    unchanged = {"structure": arrays.load(features)["structure"]}
+    return measurement_of(photo, replace(face, features={**face.features, **unchanged}))
 
 
 def _originals(photos: list[Photo]) -> Iterator[bytes]:

@@ -43,4 +43,4 @@ class Photos:
     @property
     def unseen(self) -> NDArray[np.bool_]:
         """Which photos have only `features.UNSEEN` from SigLIP."""
-        return ~self.whole.any(axis=1)
+        return np.count_nonzero(self.whole, axis=1) == 0

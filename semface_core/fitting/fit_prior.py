@@ -122,7 +122,7 @@ def _errors(mean: Floats, truth: Floats, first: Ints, second: Ints) -> Errors:
     """From the rows of two photos of each person. What differs between the two is not shared."""
     errors = (mean - truth)[first]
     own = np.var(mean[first] - mean[second], axis=0) / 2 / errors.var(axis=0)
-    return Errors(np.corrcoef(errors, rowvar=False), np.clip(1 - own, 1 - MOST_SHARED, MOST_SHARED))
+    return Errors(np.atleast_2d(np.corrcoef(errors.T)), np.clip(1 - own, 0, MOST_SHARED))
 
 
 def _with_lengths(judged: Errors, lengths: Errors) -> Errors:

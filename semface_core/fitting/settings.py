@@ -7,7 +7,7 @@ from semface_core.attributes import REGIONS
 
 
 def _blocks(each_region: float, **others: float) -> Mapping[str, float]:
-    return field(default_factory=lambda: dict.fromkeys(REGIONS, each_region) | others)  # type: ignore[return-value]
+    return field(default_factory=lambda: dict.fromkeys(REGIONS, each_region) | others)
 
 
 @dataclass(frozen=True)

@@ -89,7 +89,8 @@ def fit_scores(everyday: Corpus, blocks: Blocks, z: Floats, settings: Settings) 
 
 def fit_calibration(scores: Floats, z: Floats, settings: Settings) -> Calibration:
     """From the scores of people left out of the regression, and the ratings of their other photo."""
-    knots = np.linspace(*np.percentile(scores, [1, 99], axis=0), settings.knots, axis=1)
+    lowest, highest = np.percentile(scores, [1, 99], axis=0)
+    knots = np.linspace(lowest, highest, settings.knots, axis=1)
     means, variances, imagined = [], [], settings.imagined_people
     for score, wanted, at in zip(scores.T, z.T, knots, strict=True):
         near = np.array([np.interp(score, at, one) for one in np.eye(len(at))])

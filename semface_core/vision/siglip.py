@@ -74,8 +74,8 @@ class _Pool:
     """One learnt query attends to all the patches. The result lies in the text tower's space."""
 
     def __init__(self, weights: _Weights) -> None:
-        packed = (weights[f"head.attention.in_proj_{part}"].chunk(3) for part in ("weight", "bias"))
-        ask, self._key, self._value = (_Linear(*pair, weights.dtype) for pair in zip(*packed, strict=True))
+        matrices, biases = (weights[f"head.attention.in_proj_{part}"].chunk(3) for part in ("weight", "bias"))
+        ask, self._key, self._value = map(_Linear, matrices, biases, [weights.dtype] * 3)
         self._query = ask(weights["head.probe"])
         self._merge = weights.linear("head.attention.out_proj")
         self._norms = weights.norm("post_layernorm"), weights.norm("head.layernorm")

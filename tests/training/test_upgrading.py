@@ -1,6 +1,7 @@
 """A gallery that an earlier version measured stays searchable while it is measured again."""
 
 import io
+from dataclasses import replace
 from unittest import mock
 
 import numpy as np
@@ -114,6 +115,18 @@ def test_a_photo_that_is_now_refused_stays_searchable_and_holds_up_no_other(upgr
     changed = np.abs(now.signatures.mean - before.signatures.mean).max(axis=1) > 1e-3
     assert now.subject_ids[changed].tolist() == [upgraded.subjects.get(name="person-01").pk]
     assert np.isfinite(now.signatures.mean).all()
+
+
+def test_what_face_recognition_reads_is_left_as_it_was(upgraded, analysed):
+    def structures():
+        return [arrays.load(each.features)["structure"] for each in Measurement.objects.order_by("pk")]
+
+    earlier, face = structures(), analysed[support.photo(0)]
+    analysed[support.photo(0)] = replace(
+        face, features={**face.features, "structure": -face.features["structure"]}
+    )
+    remeasuring.renew_outdated_measurements(upgraded, no_progress)
+    np.testing.assert_array_equal(structures(), earlier)
 
 
 def test_a_restricted_person_is_not_measured_until_released(upgraded, run_jobs):
