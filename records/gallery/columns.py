@@ -50,7 +50,9 @@ class Column:
         """By code."""
         known = list(self.values)[1:]
         if self.field in fields.DATES:
-            return np.float32([np.nan, *np.array(known, "datetime64[D]").astype(float) / DAYS_PER_YEAR])
+            return np.append(np.nan, np.array(known, "datetime64[D]").astype(float) / DAYS_PER_YEAR).astype(
+                np.float32
+            )
         return np.array([np.nan, *known], np.float32)
 
     def equal_to(self, text: str) -> np.ndarray:

@@ -17,7 +17,7 @@ from semface_core.vision.packs import identity_model_id
 
 def _locked(photos: Collection[Photo]) -> tuple[Subject, list[Photo]]:
     """The record that has them all, and the photos as they are now."""
-    owners = {photo.subject_id or photo.kept_for_id for photo in photos}
+    owners = {photo.owner_id for photo in photos}
     owner = Subject.objects.filter(pk__in=owners).first()
     if owner is None or len(owners) != 1:
         raise RefusedInputError(_("Choose one or more of this person's photos."))

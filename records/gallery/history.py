@@ -21,7 +21,7 @@ def reassign(
     """Every photo that changes record does so here. They keep their order."""
     now = timezone.now()
     for number, photo in enumerate(photos):
-        owner = photo.subject_id or photo.kept_for_id
+        owner = photo.owner_id
         # One that was held back was never in the record, but a sync must not offer it again.
         if photo.subject_id or (photo.is_held and to and owner != to.pk):
             FormerPhoto.objects.create(

@@ -1,5 +1,5 @@
 import uuid
-from typing import Any
+from typing import Any, cast
 
 from django.conf import settings
 from django.db import models
@@ -224,6 +224,11 @@ class Photo(models.Model):
                 condition=Q(subject__isnull=True) ^ Q(kept_for__isnull=True), name="one_record_per_photo"
             ),
         ]
+
+    @property
+    def owner_id(self) -> int:
+        """The subject whose record has it or keeps it aside."""
+        return cast(int, self.subject_id or self.kept_for_id)
 
 
 class FormerPhoto(models.Model):

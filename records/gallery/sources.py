@@ -133,7 +133,7 @@ class Source(AbstractContextManager["Source"]):
             raise RefusedInputError(f"{path} does not exist.")
         file = _File(_shown(path.name), _opener(path))
         if path.is_dir():
-            found = (each for each in path.rglob("*") if not each.is_dir())
+            found = (each for each in path.rglob("*") if each.is_file() or each.is_symlink())
             files = [_File(_shown(each.relative_to(path).as_posix()), _opener(each)) for each in found]
             folder = _Folder(sorted(files, key=lambda each: each.path))
         elif path.suffix.lower() == ".zip":

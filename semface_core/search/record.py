@@ -125,7 +125,7 @@ class _Age(Evidence):
     reasons = [Reason("field", "age")]
 
     def __init__(self, sighting: Sighting, scale: WitnessModel) -> None:
-        self._sighting, self._tails = sighting, float(scale.tails)
+        self._sighting, self._tails = sighting, float(scale.tails[AGE])
         # A step of the scale is ten years, and its 3 is the middle of the thirties.
         self._unit, self._centre = 10 * float(scale.unit[AGE]), 10 * float(scale.centre[AGE]) + 5
         self._said, self._error = float(sighting.memory.value[AGE]), 1 / float(sighting.memory.weight[AGE])
