@@ -1,5 +1,6 @@
 """The faces that witnesses compare with: a gallery's own, or the shipped ones where it has too few."""
 
+import io
 from functools import partial
 
 from foundation.jobs.models import Job, Queue
@@ -41,10 +42,10 @@ def add_shipped_faces(
     gallery: Gallery, numbers: range, role: str, *, prefix: str = SHIPPED, progress: Progress = no_progress
 ) -> list[Subject | None]:
     """Their subjects, in order. They were measured beforehand, so this takes seconds."""
-    keys = {_key(prefix, place): stock.path_of(number) for place, number in enumerate(numbers, start=1)}
+    files = {_key(prefix, at): stock.path_of(number).read_bytes() for at, number in enumerate(numbers, 1)}
     results = enrol(
         gallery,
-        [Entry(key, key, role, partial(path.open, "rb"), is_synthetic=True) for key, path in keys.items()],
+        [Entry(key, key, role, partial(io.BytesIO, file), is_synthetic=True) for key, file in files.items()],
         progress=lambda done, total, message="": progress(done, total, "Adding synthetic faces"),
         analyse=stock.analyse,
     )

@@ -62,7 +62,7 @@ class CurrentAnswers:
         def present(faces: list[int]) -> tuple[int, ...]:
             return tuple(subjects[face] for face in faces if face in subjects)
 
-        picks = {number: self.replies.get(PICKS_ON[number]) for number in sorted(self.screens)}
+        picks = {at: self.replies[question] for at, question in PICKS_ON.items() if question in self.replies}
         day = description.seen_on or description.given_on or timezone.localdate(description.locked_at)
         given = Testimony(
             interview.witness.pseudonym,
@@ -71,7 +71,7 @@ class CurrentAnswers:
             screens=[
                 Screen(present(self.screens[number]), present(picked))
                 for number, picked in picks.items()
-                if picked == [] or present(picked or [])
+                if present(picked) or not picked
             ],
             comparisons=self.comparisons(subjects),
             seen_on=day.isoformat(),

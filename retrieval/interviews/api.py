@@ -45,7 +45,7 @@ class PlanInterviewSerializer(WitnessOfCaseSerializer):
 
 class WrittenStatementSerializer(WitnessOfCaseSerializer):
     words = serializers.CharField(max_length=TEXT_LENGTH)
-    source = serializers.CharField(max_length=200)
+    source = serializers.CharField(max_length=200)  # type: ignore[assignment]
     given_on = serializers.DateField(validators=[not_in_future])
     seen_on = serializers.DateField(default=None, allow_null=True)
 

@@ -112,7 +112,7 @@ def trial_rows(study: MemoryStudy) -> Iterator[tuple[Any, ...]]:
             trial.target.key,
             trial.target_present,
             interview.state if interview else "waiting" if trial.exposed_at else "consented",
-            answered[trial.interview_id],
+            answered[trial.interview_id or 0],
             _seconds(begun, ended),
             *(getattr(getattr(interview, part, None), "words", "") for part in ("description", "confidence")),
             default and default.gallery_size,

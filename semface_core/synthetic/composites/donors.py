@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -73,15 +73,19 @@ def read_donors(london: Path) -> list[Donor]:
         photo = np.asarray(Image.open(london / "neutral_front" / f"{subject}.jpg"), np.float32)
         details = {name: float(value) for name, value in labels[subject].items()}
         hairstyles = {row["hairstyle"] for row in styles if row["subject"] == subject}
-        *layers, outline = _layers(photo, own)
-        donors.append(Donor(subject, details, hairstyles, *layers, outline))
-        cheek, *pictures = layers
-        hairline, rim = np.split(mirrored(outline), [len(landmarks.HAIRLINE)])
-        flipped = (np.ascontiguousarray(picture[:, ::-1]) for picture in pictures)
-        donors.append(
-            Donor(subject, details, hairstyles, cheek, *flipped, np.vstack([hairline[::-1], rim[::-1]]))
-        )
+        donor = Donor(subject, details, hairstyles, *_layers(photo, own))
+        donors += [donor, _mirrored(donor)]
     return donors
+
+
+def _mirrored(donor: Donor) -> Donor:
+    hairline, rim = np.split(mirrored(donor.outline), [len(landmarks.HAIRLINE)])
+    skin, is_skin, is_hair, hair = (
+        np.ascontiguousarray(layer[:, ::-1])
+        for layer in (donor.skin, donor.is_skin, donor.is_hair, donor.hair)
+    )
+    outline = np.vstack([hairline[::-1], rim[::-1]])
+    return replace(donor, skin=skin, is_skin=is_skin, is_hair=is_hair, hair=hair, outline=outline)
 
 
 def _layers(photo: Floats, own: Floats) -> list[Floats]:

@@ -40,7 +40,7 @@ def hair_of(
     maps = [thin_plate_map(np.vstack([outline, fixed]), np.vstack([d.outline, fixed])) for d in chosen]
     covers = [warp(donor.is_hair, *to) for donor, to in zip(chosen, maps, strict=True)]
     lights = [warp(donor.hair, *to)[..., None] for donor, to in zip(chosen, maps, strict=True)]
-    light = blended(lights, covers, np.float32(0), gain=1.7)[..., 0]
+    light = blended(lights, covers, np.zeros(1, np.float32), gain=1.7)[..., 0]
     cover = np.mean(covers, 0)
     cover = np.clip(1.25 * (cover + 0.8 * (cover - blur(cover, 2))) - 0.15, 0, 1)
     cover *= ramp(blur(cover, 9), 0.1, 0.3)
