@@ -43,7 +43,7 @@ GENERAL = [
         """crowd:edit_study crowd:export crowd:import crowd:labels crowd:make_payout crowd:move_study
         crowd:new_study crowd:payment_file crowd:preview crowd:standing crowd:studies crowd:study
         evaluation:delete evaluation:detail evaluation:list evaluation:table jobs:cancel jobs:retry
-        memory:answers memory:list memory:new memory:set_open memory:study memory:trials
+        memory:answers memory:list memory:new memory:replies memory:set_open memory:study memory:trials
         training:publish training:retrain training:runs training:signatures
         api:evaluation api:evaluation_table api:evaluations api:export_labels api:import_labels
         api:label_imports api:left_out_payment api:undo_import crowd:leave_out crowd:undo_import
@@ -77,7 +77,7 @@ IN_A_CASE = """
     disclosure:bundles disclosure:download interviews:abandon interviews:detail interviews:hand_over
     reviews:candidate reviews:case reviews:list reviews:photo api:joint_searches api:short_list
     disclosure:summary api:case_summary api:sign_offs
-    searches:candidate searches:detail searches:export searches:picture searches:portrait searches:replay
+    searches:candidate searches:detail searches:export searches:portrait searches:replay
     api:authorisation_withdrawal api:authorisations api:bundle_replays api:bundles api:candidate_leads
     api:candidate_reviews api:case api:case_people api:case_person api:case_reviews
     api:interview api:interview_abandon api:interview_link api:interview_searches
