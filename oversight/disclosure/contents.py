@@ -84,8 +84,6 @@ class Contents:
         galleries = Gallery.objects.filter(pk__in=authorisations.values("gallery"))
         lookups = Lookup.objects.filter(video__case=case)
         pinned = {*lookups.values_list("snapshot", flat=True), *(search.snapshot_id for search in searches)}
-        # A ranking of a clip's people by a description has a witness's errors.
-        kinds = {search.kind for search in searches} | ({Search.Kind.WITNESS} if interviews else set())
         disclosed = [self._search(search) for search in searches]
         places = {(search["id"], each["rank"]): each for search in disclosed for each in search["candidates"]}
         return {
@@ -104,7 +102,7 @@ class Contents:
             "searches": disclosed,
             "erased_searches": [vars(gap) for gap in self._gaps.values() if gap.rank is None],
             "versions": _versions(pinned - {None}),
-            "error_rates": {kind: error_rates.published(kind) for kind in sorted(kinds, reverse=True)},
+            "error_rates": error_rates.in_full(searches, has_witnesses=bool(interviews)),
             "audit": _audit_extract(case),
         }
 

@@ -1,9 +1,8 @@
-"""Measured error rates, quoted from the pages that publish them so that the two never differ."""
+"""Measured error rates, quoted from the file that the benchmarks write and the docs quote."""
 
-import re
+from collections import defaultdict
 from collections.abc import Iterable
 
-from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
 from labelling.training.models import Method
@@ -12,7 +11,6 @@ from retrieval.searches.models import Search
 from semface_core import figures
 from semface_core.figures import Searched
 
-EXCERPT = re.compile(r"<!-- disclosure: (\w+) -->(.*?)<!-- /disclosure -->", re.DOTALL)
 IN_WORDS = {
     Searched.DESCRIPTION: _("By a witness's description"),
     Searched.COMPARISONS: _("By a witness's comparisons alone"),
@@ -21,16 +19,6 @@ IN_WORDS = {
     Searched.IDENTITY: _("By face recognition"),
 }
 TOGETHER = _("By a witness and a clip together")
-
-
-def published(topic: str) -> list[dict[str, str]]:
-    """What docs/benchmarks marks for a kind of search, as Markdown."""
-    return [
-        {"source": f"docs/benchmarks/{page.name}", "markdown": text.strip()}
-        for page in sorted((settings.ASSETS / "docs" / "benchmarks").glob("*.md"))
-        for marked, text in EXCERPT.findall(page.read_text(encoding="utf-8"))
-        if marked == topic
-    ]
 
 
 def searched(search: Search) -> Searched:
@@ -43,6 +31,25 @@ def searched(search: Search) -> Searched:
     witnesses = probes.witnesses(search.probe)
     only_compared = not any(each.statement or each.descriptors or each.screens for each in witnesses)
     return Searched.COMPARISONS if only_compared else Searched.DESCRIPTION
+
+
+def in_full(searches: Iterable[Search], *, has_witnesses: bool) -> dict[str, list[dict[str, str]]]:
+    """By `Search.Kind`, every table that bears on the searches that were made."""
+    made: dict[str, set[Searched]] = defaultdict(set)
+    for search in searches:
+        made[search.kind].add(searched(search))
+    if has_witnesses:
+        # A ranking of a clip's people by a description has a witness's errors too.
+        made.setdefault(Search.Kind.WITNESS.value, {Searched.DESCRIPTION})
+    tables = figures.published()
+    return {
+        kind: [
+            {"source": name, "markdown": table.markdown}
+            for name, table in tables.items()
+            if made[kind].intersection(table.quoted_for)
+        ]
+        for kind in sorted(made, reverse=True)
+    }
 
 
 def in_brief(searches: Iterable[Search]) -> dict[str, str]:

@@ -53,6 +53,7 @@ def rank_together(*, witness_search: Search, clip_search: Search, reason: str = 
             ],
             case=case,
             reason=reason,
+            where=witness_search.parameters.get("where"),
         )
         search = search_by_testimony(origin, probes.witnesses(witness_search.probe), clip=clip_search)
         search.interviews.set(witness_search.interviews.all())

@@ -17,7 +17,6 @@ from foundation.files import read_stored
 from labelling.crowd.models import Worker
 from labelling.training import fitting, publishing, snapshots
 from oversight.disclosure import error_rates
-from oversight.disclosure.templatetags.disclosure import markdown
 from oversight.protection.erasure import erase
 from oversight.protection.people import SubjectPerson, WitnessPerson
 from records.accounts import audit
@@ -30,7 +29,7 @@ from retrieval.interviews.ranking import rank
 from retrieval.reviews import reviews
 from retrieval.searches import identity
 from retrieval.searches.searches import Origin, store_identity_search
-from semface_core import arrays
+from semface_core import arrays, figures
 from semface_core.video.matching import Template
 from tests.aggregation.footage import analysed_video
 from tests.casework.support import files_in, review_twice, video_with_people, zipped
@@ -300,9 +299,9 @@ def test_a_changed_bundle_is_refused_and_a_repacked_one_is_not(
     assert replay({**files, ".DS_Store": b""}, folder="Case 7/")[1] == ""
 
     for name, data in files.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_bytes(data)
-    call_command("replay_bundle", tmp_path, stdout=io.StringIO(), stderr=io.StringIO())
+        (tmp_path / "unpacked" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "unpacked" / name).write_bytes(data)
+    call_command("replay_bundle", tmp_path / "unpacked", stdout=io.StringIO(), stderr=io.StringIO())
     with pytest.raises(CommandError, match="No such file"):
         call_command("replay_bundle", tmp_path / "absent.zip")
 
@@ -315,19 +314,21 @@ def test_a_changed_bundle_is_refused_and_a_repacked_one_is_not(
     assert "cut short" in upload("api:bundle_replays", zipped(files)[:-40]).json()["detail"]
 
 
-def test_error_rates_are_quoted_and_never_made_up(search, download, settings, tmp_path):
-    pages = tmp_path / "docs" / "benchmarks"
-    pages.mkdir(parents=True)
-    settings.ASSETS = tmp_path
-    assert b"No error rate is published" in download()["report.html"]
-    table = "| Gallery | Rank 5 |\n|---|---|\n| sample | 61% <i> |"
-    (pages / "a.md").write_text(f"Speed\n<!-- disclosure: witness -->\n{table}\n<!-- /disclosure -->\n")
-    assert error_rates.published("witness") == [{"source": "docs/benchmarks/a.md", "markdown": table}]
-    assert b"<td>61% &lt;i&gt;</td>" in download()["report.html"]
+def test_only_the_error_rates_of_the_searches_made_are_quoted(search, download, monkeypatch):
+    def table(rate, kinds):
+        return figures.Table("Ranks.", ["Rank 5"], [[rate]], "Simulated.", "python", kinds)
+
+    tables = {"recognition": table("99%", [figures.Searched.IDENTITY])}
+    monkeypatch.setattr(figures, "published", lambda: tables)
+    assert download()["report.html"].count(b"No error rate is published") == 2
+    tables["witnesses"] = table("61% <i>", [error_rates.searched(search)])
+    report = download()["report.html"]
+    assert (report.count(b"<td>61% &lt;i&gt;</td>"), b"99%" in report) == (2, False)
 
 
-def test_the_published_error_rates_of_witness_searches_are_marked_for_quoting():
-    assert any("<table>" in markdown(each["markdown"]) for each in error_rates.published("witness"))
+@pytest.mark.parametrize("kind", [figures.Searched.DESCRIPTION, figures.Searched.IDENTITY])
+def test_the_main_kinds_of_search_have_published_error_rates(kind):
+    assert any(kind in table.quoted_for for table in figures.published().values())
 
 
 def test_a_filter_chosen_on_the_page_is_disclosed_and_replays_after_the_record_changes(

@@ -1,10 +1,11 @@
 """Turns a bundle's JSON into the words of its report."""
 
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from django import template
-from django.conf import settings
+from django.contrib.staticfiles import finders
 from django.utils.safestring import SafeString, mark_safe
 
 from aggregation.models import Lookup
@@ -70,4 +71,4 @@ def considered(candidates: list[dict[str, Any]]) -> list[dict[str, Any]]:
 @register.simple_tag
 def stylesheet(name: str) -> SafeString:
     """One of the site's own, for a page that is opened away from the site."""
-    return mark_safe((settings.ASSETS / f"static/css/{name}").read_text(encoding="utf-8"))
+    return mark_safe(Path(str(finders.find(f"css/{name}"))).read_text(encoding="utf-8"))
