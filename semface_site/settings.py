@@ -67,6 +67,7 @@ INSTALLED_APPS = [
     "django.forms",
     "axes",
     "django_otp",
+    "django_otp.plugins.otp_static",
     "django_otp.plugins.otp_totp",
     "rest_framework",
     "drf_spectacular",
@@ -89,6 +90,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "records.accounts.idleness.IdleMiddleware",
+    "records.accounts.requirement.TwoFactorRequirementMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "foundation.ui.middleware.NoStoreMiddleware",
     "semface_site.guards.RequestLimitMiddleware",
@@ -236,6 +238,21 @@ AXES_DISABLE_ACCESS_LOG = True
 AXES_ENABLE_RETRY_AFTER_HEADER = True
 AXES_LOCKOUT_TEMPLATE = "accounts/locked_out.html"
 OTP_TOTP_ISSUER = "SemFace"
+REQUIRE_TWO_FACTOR = bool(environment.number("REQUIRE_TWO_FACTOR", 0))
+OIDC_ISSUER = environment.text("OIDC_ISSUER") if environment.address("OIDC_ISSUER", "https") else ""
+OIDC_CLIENT_ID, OIDC_CLIENT_SECRET = (
+    environment.text("OIDC_CLIENT_ID"),
+    environment.text("OIDC_CLIENT_SECRET"),
+)
+OIDC_SCOPES = environment.text("OIDC_SCOPES", "openid profile email")
+OIDC_GROUPS_CLAIM = environment.text("OIDC_GROUPS_CLAIM", "groups")
+OIDC_ROLES = [
+    (role, group)
+    for role in ("administrator", "data_protection", "investigator", "researcher")
+    if (group := environment.text(f"OIDC_{role.upper()}_GROUP"))
+]
+if OIDC_ISSUER and not (OIDC_CLIENT_ID and OIDC_ROLES):
+    raise SystemExit("SEMFACE_OIDC_ISSUER needs SEMFACE_OIDC_CLIENT_ID and a group for at least one role.")
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {

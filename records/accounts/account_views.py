@@ -4,6 +4,7 @@ from base64 import b32encode
 from textwrap import wrap
 
 import segno
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import PasswordChangeForm
@@ -33,7 +34,12 @@ def two_factor_settings(request: HttpRequest) -> HttpResponse:
     user = staff(request)
     is_on = two_factor.is_on(user)
     form = TwoFactorForm(user, posted(request))
-    context: dict[str, object] = {"form": form, "is_on": is_on}
+    context: dict[str, object] = {
+        "form": form,
+        "is_on": is_on,
+        "is_required": settings.REQUIRE_TWO_FACTOR,
+        "codes_left": two_factor.recovery_codes_left(user),
+    }
     if not is_on:
         device = two_factor.begin_setup(user)
         context["qr_code"] = segno.make(device.config_url).svg_data_uri(scale=4, light="white")
@@ -41,15 +47,16 @@ def two_factor_settings(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_on(form, "code"):
             two_factor.check_code(user, form.cleaned_data["code"])
-            if is_on:
+            if is_on and "new_codes" not in request.POST:
                 two_factor.turn_off(user, by=user)
-            else:
+                messages.success(request, _("Two-factor sign-in is off."))
+                return redirect("accounts:account")
+            if not is_on:
                 two_factor.turn_on(user, password=form.cleaned_data["password"])
                 update_session_auth_hash(request, user)
-            messages.success(
-                request, _("Two-factor sign-in is off.") if is_on else _("Two-factor sign-in is on.")
+            return render(
+                request, "accounts/recovery_codes.html", {"codes": two_factor.new_recovery_codes(user)}
             )
-            return redirect("accounts:account")
     return render(request, "accounts/two_factor.html", context)
 
 

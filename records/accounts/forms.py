@@ -23,7 +23,7 @@ class CodeForm(forms.Form):
     code = forms.CharField(
         label=_("Six-digit code from your authenticator app"),
         max_length=20,
-        widget=forms.TextInput({"autocomplete": "one-time-code", "inputmode": "numeric", "autofocus": True}),
+        widget=forms.TextInput({"autocomplete": "one-time-code", "autofocus": True}),
     )
 
 

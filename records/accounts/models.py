@@ -40,6 +40,17 @@ class User(AbstractBaseUser):
         return self.is_administrator or self.role in roles
 
 
+class ProviderIdentity(models.Model):
+    """Who a user is to the organisation's OpenID Connect provider. Such a user has no password here."""
+
+    user = models.OneToOneField(User, models.CASCADE, related_name="provider_identity")
+    issuer = models.CharField(max_length=500)
+    sub = models.CharField(max_length=255)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["issuer", "sub"], name="one_user_per_identity")]
+
+
 class ApiToken(models.Model):
     """Lets a script act as its user. Only a hash is kept, and revoking one deletes the row."""
 

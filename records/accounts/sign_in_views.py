@@ -1,28 +1,39 @@
 """Signing in. Nobody counts as signed in, on a page or in the API, until they have passed every step."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+from django.conf import settings
+from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.views import LoginView
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import redirect
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
+from django.shortcuts import redirect, resolve_url
 from django.utils.decorators import method_decorator
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_safe
 from django.views.generic import FormView
 
 from foundation.ui.forms import refusals_shown_on
-from records.accounts import idleness, two_factor
+from records.accounts import idleness, provider, two_factor
 from records.accounts.forms import CodeForm
 from records.accounts.models import User
+from semface_core.errors import SemFaceError
 
 HALF_WAY = "awaiting_code"
+AFTER_PROVIDER = "after_provider"
 CODE_STEP_SECONDS = 300
 
 
 class PasswordStep(LoginView):
     template_name = "accounts/sign_in.html"
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(has_provider=bool(settings.OIDC_ISSUER), **kwargs)
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         idleness.explain_time_out(request)
@@ -63,3 +74,31 @@ class CodeStep(FormView):
             login(self.request, self.user, begun["backend"])
             return redirect(begun["next"])
         return self.form_invalid(form)
+
+
+@login_not_required
+@require_safe
+def go_to_provider(request: HttpRequest) -> HttpResponse:
+    wanted = request.GET.get("next", "")
+    request.session[AFTER_PROVIDER] = wanted if url_has_allowed_host_and_scheme(wanted, None) else ""
+    with _failure_shown(request):
+        return provider.begin(request)
+    return redirect("accounts:sign_in")
+
+
+@login_not_required
+@require_safe
+def return_from_provider(request: HttpRequest) -> HttpResponse:
+    with _failure_shown(request):
+        user, wanted = provider.finish(request), request.session.pop(AFTER_PROVIDER, "")
+        login(request, user, "django.contrib.auth.backends.ModelBackend")
+        return HttpResponseRedirect(wanted or resolve_url(settings.LOGIN_REDIRECT_URL))
+    return redirect("accounts:sign_in")
+
+
+@contextmanager
+def _failure_shown(request: HttpRequest) -> Iterator[None]:
+    try:
+        yield
+    except SemFaceError as error:
+        messages.error(request, str(error))

@@ -11,7 +11,7 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from records.accounts import audit
-from records.accounts.models import Role, User
+from records.accounts.models import ProviderIdentity, Role, User
 from semface_core.errors import RefusedInputError
 
 password_reset = Signal()
@@ -29,22 +29,30 @@ def find_user(username: str) -> User:
 def create_user(*, username: str, role: str, full_name: str = "", by: User | None = None) -> tuple[User, str]:
     """The new user and their generated password, which is shown once."""
     user = User(username=username, role=role, full_name=full_name)
-    wanted = User.normalize_username(username).casefold()
+    password = _set_new_password(user)
+    add(user, by=by)
+    return user, password
+
+
+def add(user: User, *, by: User | None = None) -> None:
+    wanted = User.normalize_username(user.username).casefold()
     if any(name.casefold() == wanted for name in User.objects.values_list("username", flat=True)):
         raise RefusedInputError("A user with that name already exists.")
-    password = _set_new_password(user)
     try:
         user.full_clean()
     except ValidationError as error:
         raise RefusedInputError(" ".join(error.messages)) from error
     user.save()
-    audit.record(by, "user.created", user, role=role)
-    return user, password
+    audit.record(by, "user.created", user, role=user.role)
 
 
 @transaction.atomic
 def reset_password(user: User, *, by: User | None = None) -> str:
     """This also ends the user's sessions, revokes their API tokens and lifts a lock-out."""
+    if ProviderIdentity.objects.filter(user=user).exists():
+        raise RefusedInputError(
+            "This user signs in with the organisation's account, and has no password here."
+        )
     password = _set_new_password(user)
     user.save(update_fields=["password"])
     user.api_tokens.all().delete()
@@ -60,13 +68,13 @@ def change_user(user: User, *, full_name: str, role: str, is_active: bool, by: U
         raise RefusedInputError("You cannot remove your own access. Ask another administrator.")
     # Read afresh, since a form has already written to `user`.
     if User.objects.filter(pk=user.pk).exclude(is_active=is_active).exists():
-        _end_sessions_and_tokens(user)
+        end_sessions_and_tokens(user)
     user.full_name, user.role, user.is_active = full_name, role, is_active
     user.save(update_fields=["full_name", "role", "is_active"])
     audit.record(by, "user.changed", user, role=role, is_active=is_active)
 
 
-def _end_sessions_and_tokens(user: User) -> None:
+def end_sessions_and_tokens(user: User) -> None:
     user.api_tokens.all().delete()
     sessions = Session.objects.filter(expire_date__gt=timezone.now()).iterator()
     own = [each.pk for each in sessions if each.get_decoded().get(SESSION_KEY) == str(user.pk)]

@@ -14,7 +14,10 @@ ANYONE = STAFF | {"witness", "worker", "stranger"}
 
 # These routes are walked on a research gallery that the researcher works on.
 GENERAL = [
-    (ANYONE, "accounts:sign_in accounts:sign_in_code operations:health"),
+    (
+        ANYONE,
+        "accounts:provider accounts:provider_return accounts:sign_in accounts:sign_in_code operations:health",
+    ),
     (
         STAFF,
         """accounts:account accounts:sign_out accounts:tokens accounts:two_factor dashboard:api dashboard:home

@@ -10,6 +10,7 @@ from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 from django_otp.oath import totp
+from django_otp.plugins.otp_static.models import StaticDevice, StaticToken
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from records.accounts import idleness, tokens, users
@@ -45,7 +46,7 @@ def code(key, steps_ahead=0):
 def turn_on_two_factor(client):
     shown = re.search(r'id="key">(.*?)<', client.get("/account/two-factor/").text)[1]
     key = b32decode(shown.replace(" ", ""))
-    assert client.post("/account/two-factor/", {"code": code(key), "password": PASSWORD}).status_code == 302
+    assert client.post("/account/two-factor/", {"code": code(key), "password": PASSWORD}).context["codes"]
     return key
 
 
@@ -129,6 +130,29 @@ def test_turning_two_factor_off_takes_both_factors_or_an_administrator(client_of
     assert sign_in(Client()).url == "/"
 
 
+def test_a_recovery_code_signs_in_once_and_new_ones_replace_the_rest(client_of, researcher):
+    def enters_with(recovery_code):
+        StaticDevice.objects.update(throttling_failure_count=0)
+        sign_in(client := Client())
+        client.post("/sign-in/code/", {"code": recovery_code})
+        return is_in(client)
+
+    own = client_of(researcher)
+    key = turn_on_two_factor(own)
+    first, second, *_rest = StaticToken.objects.values_list("token", flat=True)
+    assert [enters_with(first.upper()), enters_with(first)] == [True, False]
+    page = own.post("/account/two-factor/", {"code": code(key, 1), "password": PASSWORD, "new_codes": "1"})
+    assert [enters_with(second), enters_with(page.context["codes"][0])] == [False, True]
+
+
+def test_where_two_factor_is_required_a_password_opens_only_its_set_up(settings, client, researcher):
+    settings.REQUIRE_TWO_FACTOR = True
+    sign_in(client)
+    assert {client.get(url).url for url in ("/", API, "/account/tokens/")} == {"/account/two-factor/"}
+    turn_on_two_factor(client)
+    assert is_in(client)
+
+
 def test_a_token_is_shown_once_stored_hashed_and_works_until_revoked(client_of, researcher, investigator):
     client = client_of(researcher)
     secret = client.post("/account/tokens/", {"name": "script", "days": 7}).context["secret"]
@@ -193,6 +217,8 @@ def test_setting_up_two_factor_and_a_token_in_a_browser(open_page, researcher):
     page.get_by_label("Your password").fill(PASSWORD)
     page.get_by_label("Six-digit code").fill(code(key))
     page.get_by_role("button", name="Turn it on").click()
+    assert_accessible(page)
+    page.get_by_role("link", name="I have kept them").click()
     page.get_by_role("link", name="Manage tokens").click()
     page.get_by_label("What it is for").fill("Nightly import")
     page.get_by_role("button", name="Make a token").click()
