@@ -30,6 +30,7 @@ class RunSerializer(serializers.ModelSerializer):
             "created_at",
             "seconds",
             "is_published",
+            "is_rolled_back_to",
             "is_retired",
             "held_back",
             "held_out",
@@ -70,7 +71,7 @@ class RunList(generics.ListAPIView):
 class PublishRun(APIView):
     @extend_schema(request=None, responses=RunSerializer)
     def post(self, request: Request, gallery_id: int, run_id: int) -> Response:
-        """Publish a run that was held back, or roll back to an earlier one."""
+        """Publish a run. An earlier one is a roll back, which holds until the newest is published."""
         run = get_object_or_404(get_gallery(request, gallery_id, Role.RESEARCHER).runs, pk=run_id)
         publishing.publish(run, by=staff(request))
         return Response(RunSerializer(run).data)

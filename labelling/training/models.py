@@ -42,6 +42,8 @@ class Run(models.Model):
     held_back = models.TextField(blank=True)
     """Why it was not published by itself."""
     is_published = models.BooleanField(default=False)
+    is_rolled_back_to = models.BooleanField(default=False)
+    """Whether it was chosen over a later run. Then no run replaces it by itself, while it can rate."""
 
     class Meta:
         constraints = [

@@ -32,7 +32,10 @@ def can_rate(run: Run) -> bool:
 
 @transaction.atomic
 def publish(run: Run, *, by: User | None = None) -> None:
-    """Also rolls back, given an earlier run. Faces enrolled since that run are rated by its models."""
+    """Also rolls back, given an earlier run. Faces enrolled since that run are rated by its models.
+
+    A roll back holds until someone publishes the newest run.
+    """
     Gallery.objects.select_for_update(no_key=True).get(pk=run.gallery_id)
     run.refresh_from_db()
     if not can_rate(run):
@@ -40,20 +43,31 @@ def publish(run: Run, *, by: User | None = None) -> None:
             "This run is from an earlier version, or was fitted to data that has since been erased or "
             "withdrawn. Retrain instead."
         )
-    Run.objects.filter(gallery=run.gallery_id, is_published=True).update(is_published=False)
-    run.is_published = True
-    run.save(update_fields=["is_published"])
+    Run.objects.filter(gallery=run.gallery_id, is_published=True).update(
+        is_published=False, is_rolled_back_to=False
+    )
+    run.is_published, run.held_back = True, ""
+    run.is_rolled_back_to = Run.objects.filter(gallery=run.gallery_id, pk__gt=run.pk).exists()
+    run.save(update_fields=["is_published", "is_rolled_back_to", "held_back"])
     run_published.send(Run, gallery_id=run.gallery_id)
     audit.record(by, "run.published", run, gallery=run.gallery_id)
 
 
 def publish_unless_worse(run: Run, *, by: User | None = None) -> None:
-    current = Run.objects.filter(gallery=run.gallery_id, is_published=True).first()
-    run.held_back = why_worse(run, current) if current and can_rate(current) else ""
+    run.held_back = why_held_back(run)
     if run.held_back:
         run.save(update_fields=["held_back"])
     else:
         publish(run, by=by)
+
+
+def why_held_back(run: Run) -> str:
+    current = Run.objects.filter(gallery=run.gallery_id, is_published=True).first()
+    if not (current and can_rate(current)):
+        return ""
+    if current.is_rolled_back_to:
+        return f"The gallery was rolled back to run {current.pk}."
+    return why_worse(run, current)
 
 
 def why_worse(run: Run, current: Run) -> str:

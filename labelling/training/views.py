@@ -30,6 +30,8 @@ def run_list(request: HttpRequest, gallery_id: int) -> HttpResponse:
         "job": last if last and last.state != Job.State.DONE else None,
         "planned": jobs.filter(state=Job.State.QUEUED, run_after__gt=timezone.now()).first(),
         "snapshot": snapshot,
+        "is_rolled_back": snapshot and snapshot.run.is_rolled_back_to and publishing.can_rate(snapshot.run),
+        "newest": gallery.runs.order_by("pk").last(),
         "page": page,
         "runs": [(run, publishing.can_rate(run)) for run in page],
         "accuracy_chart": snapshot and charts.accuracy_by_attribute(snapshot.run),

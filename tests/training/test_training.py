@@ -126,10 +126,23 @@ def test_a_roll_back_holds_and_keeps_later_faces_searchable(rated_gallery, clien
     add_labels(rated_gallery)
     run_jobs(delayed=True)
     client_of(researcher).post(reverse("api:publish_run", args=[rated_gallery.pk, first.pk]))
+    add_labels(rated_gallery, seed=1)
     request_training(rated_gallery)
     run_jobs(delayed=True)
     assert snapshots.published(rated_gallery).run == first
     assert newcomer.pk in searchable(rated_gallery)
+    newest, page = (
+        Run.objects.latest("pk"),
+        client_of(researcher).get(reverse("training:runs", args=[rated_gallery.pk])),
+    )
+    assert f"Release, and publish run {newest.pk}" in page.text
+    with pytest.raises(CommandError, match=f"rolled back to run {first.pk}"):
+        call_command("retrain", rated_gallery.name)
+
+    client_of(researcher).post(reverse("training:publish", args=[rated_gallery.pk, newest.pk]))
+    add_labels(rated_gallery, seed=2)
+    run_jobs(delayed=True)
+    assert snapshots.published(rated_gallery).run_id > newest.pk
 
 
 def test_erasure_takes_a_subject_out_of_old_snapshots_and_retires_the_models(rated_gallery, run_jobs):

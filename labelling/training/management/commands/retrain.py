@@ -6,7 +6,7 @@ from django.core.management.base import CommandError
 from foundation.commands import SemFaceCommand
 from foundation.jobs.queue import finishing_jobs
 from labelling.training.jobs import request_training
-from labelling.training.publishing import publish
+from labelling.training.publishing import publish, why_held_back
 from records.gallery.galleries import find_gallery
 from records.gallery.remeasuring import request_measuring
 
@@ -16,7 +16,9 @@ class Command(SemFaceCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("gallery")
-        parser.add_argument("--force", action="store_true", help="Publish even a clearly worse run.")
+        parser.add_argument(
+            "--force", action="store_true", help="Publish even a clearly worse run, or after a roll back."
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         gallery = find_gallery(options["gallery"])
@@ -28,8 +30,8 @@ class Command(SemFaceCommand):
             request_training(gallery)
         run = gallery.runs.latest("pk")
         if not run.is_published:
-            if run.held_back and not options["force"]:
-                raise CommandError(f"Run {run.pk} was not published. {run.held_back} --force publishes it.")
+            if (cause := why_held_back(run)) and not options["force"]:
+                raise CommandError(f"Run {run.pk} was not published. {cause} --force publishes it.")
             publish(run)
         summary = (
             f"Published run {run.pk}: {run.label_count:,} labels on {run.labelled_subject_count:,} faces."
