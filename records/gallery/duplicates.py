@@ -86,8 +86,10 @@ def open_flags(gallery: Gallery) -> QuerySet[DuplicateFlag]:
 
 def keep_apart(first: Subject, second: Subject) -> None:
     """Note that someone has said that these are two people."""
-    pair = {"subject_id": max(first.pk, second.pk), "other_id": min(first.pk, second.pk)}
-    DuplicateFlag.objects.update_or_create(**pair, defaults={"resolved_at": timezone.now()})
+    earlier, later = sorted((first.pk, second.pk))
+    DuplicateFlag.objects.update_or_create(
+        subject_id=later, other_id=earlier, defaults={"resolved_at": timezone.now()}
+    )
 
 
 def matching_photos(gallery: Gallery, flags: Iterable[DuplicateFlag]) -> dict[int, tuple[UUID, UUID]]:

@@ -38,7 +38,7 @@ class Roll:
         self.subjects: dict[str, Subject] = {}
         self._files: dict[tuple[int, str], tuple[FileReport.Outcome, str]] = {}
         for keys in batches(sorted({entry.subject for entry in entries if "\0" not in entry.subject})):
-            found = gallery.subjects.filter(key__in=keys).select_related("merged_into")
+            found = Subject.objects.filter(gallery=gallery, key__in=keys).select_related("merged_into")
             self.subjects |= {subject.key: subject for subject in found}
             self._note_files({subject.merged_into_id or subject.pk for subject in found})
 

@@ -111,11 +111,11 @@ def preview(
     if not syncs:
         return lines
     first_lines = {line.subject.pk: line.position for line in reversed(lines) if line.subject}
-    for owner, count in Counter(photo.subject_id for photo in _unlisted_photos(entries, lines)).items():
+    for owner, count in Counter(photo.owner_id for photo in _unlisted_photos(entries, lines)).items():
         removed = ngettext(
             "%s photo that is not listed is removed.", "%s photos that are not listed are removed.", count
         )
-        note_change(first_lines[owner or 0], removed % count)
+        note_change(first_lines[owner], removed % count)
     kept = hooks.kept_for_cases(gallery)
     for batch in batches(sorted(_people(gallery, entries)[1])):
         for subject in Subject.objects.filter(pk__in=batch).order_by("pk"):

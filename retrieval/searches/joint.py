@@ -10,7 +10,7 @@ from records.accounts.models import User
 from records.cases.access import CaseError
 from records.cases.blindness import require_ranking_visible
 from records.cases.models import Case
-from retrieval.searches import probes
+from retrieval.searches import by_record, probes
 from retrieval.searches.models import Search
 from retrieval.searches.ranker import Ranker
 from retrieval.searches.searches import Origin, search_by_testimony
@@ -36,6 +36,7 @@ def rank_together(*, witness_search: Search, clip_search: Search, reason: str = 
     require_ranking_visible(case, by)
     # Loading a large snapshot is slow the first time, and must not hold up other writers.
     Ranker.current(gallery)
+    by_record.load(gallery)
     with transaction.atomic():
         if not witness_searches(case).filter(pk=witness_search.pk).exists():
             raise CaseError(_("%(search)s is not a ranking by witnesses alone.") % {"search": witness_search})

@@ -10,12 +10,14 @@ from django.urls import reverse
 from foundation.jobs import queue
 from foundation.jobs.models import Job
 from foundation.jobs.sweep import report_alive
+from labelling.training import snapshots
 from oversight.protection.export import export_response
 from oversight.protection.people import SubjectPerson
 from records.accounts.users import create_user
 from records.gallery import enrolment, galleries, sharing, strangers, uploads
 from records.gallery.models import Gallery, Photo, Subject
 from records.gallery.sources import Entry
+from semface_core.attributes import COLUMN
 from semface_core.errors import RefusedInputError
 from tests import needs
 
@@ -68,6 +70,18 @@ def test_ordinary_photos_of_one_person_all_join_their_record(gallery, run_jobs):
     upload(gallery, *sorted(needs.data("field/one_person").iterdir()), subject="ann")
     run_jobs()
     assert photos_by_key() == {"ann": 6}
+
+
+def test_a_colour_profile_moves_no_rating_and_black_and_white_widens_those_of_colour(gallery, run_jobs):
+    names = ("plain", "wide_gamut", "black_and_white")
+    upload(gallery, *(needs.data(f"field/one_person/{name}.jpg") for name in names))
+    run_jobs()
+    rated = snapshots.load(snapshots.published(gallery)).of(
+        [gallery.subjects.get(key=key).pk for key in names]
+    )
+    colours = [COLUMN[key] for key in ("skin_tone", "hair_colour", "eyebrow_colour")]
+    assert rated.mean[1, colours] == pytest.approx(rated.mean[0, colours], abs=0.2)
+    assert (rated.sd[2, colours] > rated.sd[0, colours]).all()
 
 
 def test_a_row_whose_photo_shows_someone_else_changes_no_field_and_is_not_exported(custody, export, officer):
