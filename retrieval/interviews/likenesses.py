@@ -43,7 +43,8 @@ def ask_next(interview: Interview, answers: CurrentAnswers) -> Likenesses | None
         return None
     subjects = subjects_by_face(interview)
     seen = {subjects.get(face) for faces in answers.screens.values() for face in faces}
-    chosen = References(interview.gallery).interviewer.next_screen(answers.testimony(interview), SCREEN_SIZE)
+    given = answers.testimony(interview)
+    chosen = References(interview.gallery).interviewer(given).next_screen(given, SCREEN_SIZE)
     if not (fresh := [pk for pk in chosen or () if pk not in seen]):
         return None
     # A face's place must say nothing of how well it fits. The seed gives two devices the same screen.

@@ -93,7 +93,7 @@ def _next_of_short_interview(interview: Interview, answers: CurrentAnswers) -> t
     references, given = References(interview.gallery), answers.testimony(interview)
     if not references.subject_ids:
         return None
-    question = references.interviewer.next_question(
+    question = references.interviewer(given).next_question(
         given,
         [key for key in interview.attributes if _is_remembered(key, answers)],
         may_end=bool(given.descriptors) or len(answers.values) >= FEWEST_QUESTIONS,
