@@ -9,9 +9,11 @@ from retrieval.interviews.erasure import erase_witness
 from retrieval.interviews.models import Interview
 from retrieval.interviews.transcript import transcript
 from retrieval.searches.replay import replay
+from semface_core.attributes import COLUMN
+from semface_core.search import model
 from semface_core.search.probe import HARD_TO_JUDGE
 from semface_core.search.testimony import descriptor
-from tests.interviews.support import ACCOUNT, respondent
+from tests.interviews.support import ACCOUNT, respondent, true_attributes
 
 
 @pytest.fixture
@@ -53,6 +55,18 @@ def test_what_was_not_seen_is_neither_searched_nor_compared(described):
     asked = {attribute for attribute, _face, _answer in given.comparisons}
     assert asked & {"nose_width", "nose_length"}
     assert not asked & {"skin_tone", "facial_hair", "eye_size", "lip_thickness", *HARD_TO_JUDGE}
+
+
+@pytest.mark.parametrize(("sex", "sign"), [("man", 1), ("woman", -1)])
+def test_every_face_shown_is_of_the_stated_sex(described, monkeypatch, sex, sign):
+    monkeypatch.setattr("retrieval.interviews.references.FEWEST_KINDRED", 3)
+    described.reply("sex", sex)
+    described.reply("age", "60s")
+    described.post("likenesses")
+    names = described.recall("person-00", 10).interview.faces.values_list("subject__name", flat=True)
+    scale, column = model.shipped(), COLUMN["masculinity"]
+    ratings = [scale.centre[column] + scale.unit[column] * true_attributes(name)[column] for name in names]
+    assert min(sign * (rating - 4) for rating in ratings) > 0
 
 
 def test_an_answer_that_a_correction_makes_moot_is_not_searched(described):

@@ -28,7 +28,9 @@ def assert_searches_replay():
 
 
 assert_searches_replay()
-assert rank([sealed[0]], reason="Before the gallery is measured again.", by=investigator).candidates.exists()
+# The release's short interview had no easy questions, and this one's words contradict its answers.
+ten_faces = sealed.get(form="ten_faces")
+assert rank([ten_faces], reason="Before the gallery is measured again.", by=investigator).candidates.exists()
 
 waiting = list(Job.objects.filter(state="queued").values_list("pk", flat=True))
 assert len(waiting) >= 4
@@ -39,7 +41,7 @@ assert not Lookup.objects.filter(finished_at=None)
 assert not Subject.objects.filter(name="person-07")
 
 assert_searches_replay()
-again = rank([sealed[0]], reason="After the upgrade.", by=investigator)
+again = rank([ten_faces], reason="After the upgrade.", by=investigator)
 assert again.candidates.filter(subject__name="newcomer")
 
 client, case = support.signed_in(investigator), stored[0].case
