@@ -56,7 +56,7 @@ def update(gallery: Gallery, progress: Progress) -> None:
         )
         belief = Signatures(prior.mean[:, COLUMN[key]], prior.sd[:, COLUMN[key]]) if key in asked else None
         scale, _created = Scale.objects.get_or_create(gallery=gallery, attribute=key)
-        inputs = _digest(subject_pks, *vars(labels).values(), *(vars(belief).values() if belief else ()))
+        inputs = _digest(subject_pks, *vars(labels).values(), *((belief.mean, belief.sd) if belief else ()))
         if inputs != scale.inputs:
             _rate(scale, subject_pks, labels, belief, labels.select(is_new))
         share = agreement.get(key, math.nan)

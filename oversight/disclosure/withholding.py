@@ -17,7 +17,8 @@ def frames_withheld(case: Case, kept: Collection[int] | None) -> dict[int, str]:
     by_person = defaultdict(list)
     for lookup in Lookup.objects.filter(video__case=case).exclude(person=None).select_related("search"):
         by_person[lookup.person_id].append(lookup)
-    withheld, joint = {}, list(case.searches.filter(probe__has_key="clip"))
+    withheld: dict[int, str] = {}
+    joint = list(case.searches.filter(probe__has_key="clip"))
     for lookups in by_person.values():
         searches = {lookup.search.pk: lookup.search for lookup in lookups if lookup.search}
         with_witnesses = [search for search in joint if search.probe["clip"] in searches]

@@ -155,7 +155,8 @@ def _erase_subjects(ledger: Ledger, progress: Progress) -> Iterator[str]:
             for gallery_id, pk in found.values_list("gallery", "pk"):
                 back[gallery_id].add(pk)
     for gallery in Gallery.objects.filter(pk__in=back):
-        subject_ids, families = back[gallery.pk], defaultdict(set)
+        subject_ids = back[gallery.pk]
+        families: defaultdict[int, set[int]] = defaultdict(set)
         for alias, person in gallery.subjects.exclude(merged_into=None).values_list("pk", "merged_into"):
             families[person] |= {alias, person}
         for family in families.values():

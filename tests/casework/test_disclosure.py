@@ -186,8 +186,8 @@ def test_a_bundle_shows_no_frames_of_anyone_redacted_or_erased(
         for kind in ("identity", "signature"):
             lookups.look_up(person, gallery=casework_gallery, kind=kind, by=investigator)
     run_jobs()
-    by_identity = video.lookups.filter(kind="identity").order_by("person__number")
-    lead, other = (lookup.search.candidates.first() for lookup in by_identity[:2])
+    lead = video.lookups.get(kind="identity", person__number=1).search.candidates.first()
+    other = video.lookups.get(kind="signature", person__number=3).search.candidates.get(subject=lead.subject)
     review_twice(lead, investigator, colleague)
     reviews.record_lead(lead, evidence="A fingerprint.", by=investigator)
     review_twice(other, investigator, colleague, ("set_aside", "set_aside"))
@@ -205,9 +205,9 @@ def test_a_bundle_shows_no_frames_of_anyone_redacted_or_erased(
     assert shown(download()) == {1, 3}
     assert shown(download(redacted="true")) == shown(download(keep=lead.subject_id)) == {1}
     cases.set_open(case, False, by=investigator)
-    assert list(erase(SubjectPerson(other.subject)).remains.values()) == [1]
+    assert list(erase(SubjectPerson(lead.subject)).remains.values()) == [1]
     files = download()
-    assert shown(files) == {1}
+    assert shown(files) == {3}
     assert "matched them to someone who has since been erased" in files["report.html"].decode()
 
 
