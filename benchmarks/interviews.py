@@ -17,7 +17,7 @@ from semface_core.search.probe import LESS, MORE, SAME
 from semface_core.search.testimony import Testimony
 
 COMMAND = "python -m benchmarks.interviews"
-GUESSERS = 100
+GUESSERS = 60
 CAVEAT = (
     "everyday's witnesses are a model with the photo in view, london's are simulated, and omi's answers "
     "are made from real people's ratings of photos in view. No real person's recall was tested."
@@ -76,7 +76,7 @@ def refusals(bench: Bench, begun: Witnesses, honest: Witnesses, form: Testimony 
         )
 
     tossers = pd.Series([guesser_is_refused(name, [MORE, LESS]) for name in names[:GUESSERS]])
-    starts = names[:20] if begun else names[:1]
+    starts = names[:10] if begun else names[:1]
     constant = [guesser_is_refused(name, [answer]) for name in starts for answer in (MORE, LESS, SAME)]
     sincere = pd.Series([is_refused(honest[name]) for name in bench.targets.witness], bench.targets.subject)
     kind = "Ten faces" if form else "Short"

@@ -8,7 +8,7 @@ import pandas as pd
 from benchmarks.publishing import publish
 from benchmarks.witnesses import OUTLOOK_HEADER, Bench, installation, options, outlook_row, percent, trial
 from semface_core.figures import Searched, Table
-from semface_core.search import model, simulate
+from semface_core.search import leads, model, simulate
 from semface_core.search.bayes import Weigher
 from semface_core.search.faces import Faces
 from semface_core.search.index import SearchIndex
@@ -98,8 +98,9 @@ def simulated_trials(rng: np.random.Generator, size: int, count: int, sds: tuple
         witness = simulate.form(
             simulate.oracle(rng, truth[target], reference_truth, SIMULATED), np.arange(10)
         )
-        ranking = index.ranking(index.score(weigher.evidence([witness])))
-        found = trial(ranking.rows, ranking.scores, target)
+        scores = index.score(evidence := weigher.evidence([witness]))
+        ranking = index.ranking(scores)
+        found = trial(ranking.rows, ranking.scores, leads.outlook(scores, index.handicaps(evidence)), target)
         rows.append(found | {"is_poor": is_poor[target], "poor_listed": is_poor[found["others"][:10]].mean()})
     return pd.DataFrame(rows)
 

@@ -93,21 +93,21 @@ class Bench:
         rows = []
         for witness, subject in self.targets.itertuples(index=False):
             try:
-                ranked = self.ranker.rank(probes.of_witnesses([witnesses[witness]]), None, outlook=False)
+                ranked = self.ranker.rank(probes.of_witnesses([witnesses[witness]]), None)
             except TooLittleInformationError:
                 rows.append({"rank": np.inf})
             else:
-                rows.append(trial(ranked.subject_ids, ranked.scores, self.ids[subject]))
+                rows.append(trial(ranked.subject_ids, ranked.scores, ranked.outlook, self.ids[subject]))
         return pd.DataFrame(rows, self.targets.subject)
 
     def ranks(self, witnesses: Witnesses) -> pd.Series:
         return self.searches(witnesses)["rank"]
 
 
-def trial(ids: Any, scores: Any, target: int) -> dict[str, Any]:
+def trial(ids: Any, scores: Any, present: Any, target: int) -> dict[str, Any]:
     """From a whole ranking: the search as it is, and as it would be without the target."""
     is_other = ids != target
-    present, absent = leads.outlook(scores), leads.outlook(scores[is_other])
+    absent = leads.outlook(scores[is_other])
     return {
         "rank": 1 + is_other.argmin() if not is_other.all() else np.inf,
         "list_length": present.list_length,
@@ -143,4 +143,4 @@ def percent(values: pd.Series, digits: int = 1, scale: float = 100) -> str:
     sums, counts = groups.sum().to_numpy(), groups.size().to_numpy()
     draws = np.random.default_rng(0).integers(len(sums), size=(2000, len(sums)))
     low, high = scale * np.percentile(sums[draws].sum(axis=1) / counts[draws].sum(axis=1), [2.5, 97.5])
-    return f"{scale * values.mean():.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
+    return f"{scale * values.mean():z.{digits}f} ({low:z.{digits}f} to {high:z.{digits}f})"

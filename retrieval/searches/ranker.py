@@ -85,8 +85,9 @@ class Ranker:
                 raise TooLittleInformationError(_("Nobody's record fits the filters."))
         scores = self._score(probe, self.index, top, listable)[listable]
         order = best(scores, top or len(scores))
-        has_outlook = outlook and self.method == Method.BAYES and "witnesses" in probe
-        found = leads.outlook(scores) if has_outlook else None
+        found = None
+        if outlook and self.method == Method.BAYES and "witnesses" in probe:
+            found = leads.outlook(scores, self.index.handicaps(self.evidence(probe))[listable])
         return Ranked(subject_ids[np.flatnonzero(listable)[order]], scores[order], len(scores), found)
 
     def rank_faces(self, probe: StoredProbe, faces: Signatures) -> Ranking:
@@ -101,7 +102,12 @@ class Ranker:
         sd, correlation = np.array(pinned["sd"]), np.array(pinned["error_correlation"])
         return bayes.Weigher(
             self.index.faces,
-            replace(self.index.population, sd=sd, error_correlation=correlation),
+            replace(
+                self.index.population,
+                sd=sd,
+                error_correlation=correlation,
+                caution=pinned.get("caution", 0.0),
+            ),
             Noise(**noise | {key: np.array(noise[key]) for key in ("answer", "memory")}),
             model.WitnessModel.from_json(pinned["witness"]) if "witness" in pinned else model.shipped(),
         )
@@ -190,6 +196,7 @@ class Ranker:
             "error_correlation": population.errors_correlated_as(trained.get("error_correlation"))
             .round(3)
             .tolist(),
+            "caution": population.caution,
             "witness": model.shipped().on_scale_of(trained).to_json(),
         }
 

@@ -35,6 +35,10 @@ class Evidence(ABC):
         """The log-likelihood ratio of all reasons together, up to a constant of the search."""
         return self.terms(faces).sum(axis=1)
 
+    def handicap(self, faces: Faces) -> Floats:
+        """What `score` takes off for fairness. It orders the list, but makes no face less likely."""
+        return np.zeros(len(faces), np.float32)
+
 
 class Together(Evidence):
     """Pieces of evidence whose errors are independent, or whose weights were fitted side by side."""
@@ -49,3 +53,6 @@ class Together(Evidence):
 
     def score(self, faces: Faces) -> Floats:
         return sum((part.score(faces) for part in self.parts), np.zeros(len(faces), np.float32))
+
+    def handicap(self, faces: Faces) -> Floats:
+        return sum((part.handicap(faces) for part in self.parts), np.zeros(len(faces), np.float32))

@@ -37,6 +37,8 @@ class Population:
     sd: Floats
     """Per attribute, the root mean square of the signatures' uncertainty."""
     error_correlation: Floats
+    caution: float
+    """What a face pays for wide intervals, beyond what the likelihood asks."""
 
     @classmethod
     def of(cls, faces: Faces, error_correlation: Floats | None = None) -> "Population":
@@ -50,7 +52,7 @@ class Population:
         centre = faces.mean.sum(axis=0, dtype=float) / weight
         offsets = faces.mean - centre
         covariance = (offsets.T @ offsets + PRIOR_FACES * np.diag(np.maximum(1 - sd**2, 0.01))) / weight
-        population = cls(rated, centre, covariance, sd, np.eye(len(sd)))
+        population = cls(rated, centre, covariance, sd, np.eye(len(sd)), _caution(len(faces)))
         return replace(population, error_correlation=population.errors_correlated_as(error_correlation))
 
     def errors_correlated_as(self, measured: Floats | None) -> Floats:
@@ -90,7 +92,8 @@ class SearchIndex:
         """Of every face, whether or not it may be returned.
 
         Given `top`, a large gallery's faces that cannot be among the best `top` of the `listable` ones,
-        even at the ceiling of the costly evidence, are scored without it.
+        even at the ceiling of the costly evidence, borrow that part of their score from a sample of the
+        likeliest among them. So the scores keep their distribution, which the length of a list depends on.
         """
         parts = Together([evidence]).parts
         costly = Together([part for part in parts if part.ceiling is not None])
@@ -100,10 +103,15 @@ class SearchIndex:
         rows = np.flatnonzero(listable)
         likely = np.sort(rows[best(scores[rows], SEEDS_PER_PLACE * top)])
         to_beat = np.sort(scores[likely] + self._score_rows(costly, likely))[-top:][0]
-        ceiling = sum(part.ceiling or 0 for part in costly.parts)
-        in_reach = np.flatnonzero(listable & (scores >= to_beat - ceiling))
-        scores[in_reach] += self._score_rows(costly, in_reach)
-        return scores
+        reach = to_beat - sum(part.ceiling or 0 for part in costly.parts)
+        in_reach = np.flatnonzero(listable & (scores >= reach))
+        just_short = np.flatnonzero((scores < reach) & (scores > reach - 2))[:BLOCK]
+        added = np.resize(self._score_rows(costly, just_short), len(scores))
+        added[in_reach] = self._score_rows(costly, in_reach)
+        return scores + added
+
+    def handicaps(self, evidence: Evidence) -> Floats:
+        return np.concatenate([evidence.handicap(block) for block in self._blocks])
 
     def ranking(self, scores: Floats, top: int | None = None) -> Ranking:
         """The `top` rows, or all of them, by the scores of every face."""
@@ -122,6 +130,14 @@ class SearchIndex:
     def _blocks(self) -> list[Faces]:
         starts = range(0, len(self.faces), BLOCK)
         return [self.faces.select(slice(start, start + BLOCK)).filled() for start in starts]
+
+
+def _caution(gallery_size: int) -> float:
+    """Nothing rules out a face with wide intervals, so poor photos crowd the top of a small gallery's list.
+
+    In simulations this keeps them to their share of the first ten. From about 500 faces none is needed.
+    """
+    return round(float(np.clip(32 / gallery_size - 0.06, 0, 0.6)), 3)
 
 
 def _correlation(covariance: Floats) -> Floats:

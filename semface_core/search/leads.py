@@ -14,7 +14,7 @@ from semface_core.types import Floats
 COVERAGE = 0.9
 RUNNERS_UP = 20
 """The first face's lead is judged against the gaps between this many behind it."""
-DIMENSIONS = 32
+DIMENSIONS = 128
 """A stranger's misfit is taken to be chi-squared with this many. With fewer, the test is cautious."""
 
 
@@ -30,15 +30,15 @@ class Outlook:
         return self.chance <= CHANCE_LEVEL
 
 
-def outlook(scores: Floats) -> Outlook:
-    """`scores` are the log-likelihood ratios of all the faces searched, in any order."""
-    descending = np.sort(scores)[::-1]
-    return Outlook(chance_of_lead(descending), list_length(descending))
+def outlook(scores: Floats, handicaps: Floats | float = 0.0) -> Outlook:
+    """Of all the faces searched, in any order. With its handicap, a score is a log-likelihood ratio."""
+    order = np.argsort(-scores)
+    return Outlook(chance_of_lead(scores[order]), list_length((scores + handicaps)[order]))
 
 
-def list_length(descending: Floats) -> int:
-    """The fewest faces that hold COVERAGE of the posterior, if each was as likely as any other before."""
-    held = np.cumsum(np.exp(descending - descending[0]), dtype=float)
+def list_length(ratios: Floats) -> int:
+    """How many of these, in order, hold COVERAGE of the posterior, if all were equally likely before."""
+    held = np.cumsum(np.exp(ratios - ratios.max()), dtype=float)
     return 1 + int(np.searchsorted(held, COVERAGE * held[-1]))
 
 

@@ -12,8 +12,6 @@ from semface_core.search.memory import Memory
 from semface_core.search.model import WitnessModel
 from semface_core.types import Floats
 
-CAUTION = 0.5
-"""What a face pays for wide intervals beyond what the likelihood asks. Else poor photos crowd a list."""
 LONGEST_PRODUCT = 9
 """More factors could overflow single precision."""
 
@@ -34,6 +32,7 @@ class Recall(Evidence):
         )
         self._runs = [slice(*ends) for ends in pairwise([*starts, len(columns)])]
         block, variance = np.ix_(columns, columns), 1 / memory.weight[columns]
+        self._caution = population.caution
         self._signal = population.covariance[block]
         self._errors = population.error_covariance[block] + np.diag(variance)
 
@@ -54,8 +53,16 @@ class Recall(Evidence):
         scores = np.zeros(len(faces), np.float32)
         for rows in self._runs:
             scores -= (self._tails[rows.start] + 1) / 2 * np.log(misfit[rows].prod(axis=0))
-            scores -= (1 + CAUTION) * np.log(spread[rows].prod(axis=0))
+            scores -= (1 + self._caution) * np.log(spread[rows].prod(axis=0))
         return scores
+
+    def handicap(self, faces: Faces) -> Floats:
+        if not self._caution:
+            return super().handicap(faces)
+        variance = faces.sd.T[self._by_tails] ** 2 + self._variance
+        return (
+            self._caution / 2 * np.sum([np.log(variance[rows].prod(axis=0)) for rows in self._runs], axis=0)
+        )
 
     def terms(self, faces: Faces) -> Floats:
         def log_density(gaps: Floats, spread: Floats) -> Floats:

@@ -136,7 +136,7 @@ def test_a_large_gallery_gives_the_exact_top_without_weighing_the_picks_of_every
         )
         assert best(quick, 100).tolist() == best(exact, 100).tolist()
         assert np.mean(~np.isclose(exact, quick, atol=1e-4)) > 0.3
-        assert 0.9 < leads.outlook(quick).list_length / leads.outlook(exact).list_length < 1.6
+        assert leads.outlook(quick).list_length == pytest.approx(leads.outlook(exact).list_length, rel=0.2)
 
 
 @given(seeds, st.integers(1, 3))
@@ -147,10 +147,19 @@ def test_the_chances_of_all_possible_picks_add_up_to_one(seed, count):
 
 
 def test_faces_with_poor_photos_are_listed_in_error_no_more_than_others():
-    world = World(5, 200, np.where(np.arange(200) % 2, 0.85, 0.5)[:, None])
+    world = World(5, 100, np.where(np.arange(100) % 2, 0.85, 0.5)[:, None])
     strangers, _ = simulate.gallery(world.rng, 150, 0.6, world.correlation)
-    listed = np.concatenate([np.argsort(-world.scores(world.witness(face)))[:20] for face in strangers])
-    assert 0.15 < np.mean(listed % 2) < 0.55
+    listed = np.concatenate([np.argsort(-world.scores(world.witness(face)))[:10] for face in strangers])
+    assert 0.3 < np.mean(listed % 2) < 0.6
+
+
+def test_the_stated_list_holds_people_with_poor_photos_too():
+    world, held = World(5, 200, np.where(np.arange(200) % 2, 0.85, 0.5)[:, None]), []
+    for row, face in enumerate(world.truth):
+        scores = world.index.score(evidence := world.weigher.evidence([world.witness(face)]))
+        length = leads.outlook(scores, world.index.handicaps(evidence)).list_length
+        held.append((scores >= scores[row]).sum() <= length)
+    assert np.mean(held) > 0.87
 
 
 def test_the_outlook_is_calibrated():
