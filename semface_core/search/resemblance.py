@@ -1,7 +1,7 @@
 """Evidence from a face seen in a video: its attributes, and the look that they only sketch.
 
-A camera shifts all of a face's ratings together, and no interval says so. By attributes alone, whichever
-gallery photo lies furthest in the camera's direction leads for everyone whom that camera films.
+A camera shifts some ratings for everyone whom it films, and no interval says so. The look is whitened
+against what changes between photos of one person, so it takes most of the weight.
 """
 
 from dataclasses import dataclass
