@@ -32,7 +32,9 @@ class FilterForm(forms.Form):
         self.where: dict[str, list[Any]] = {}
         for name, text in list(self.cleaned_data.items()):
             try:
-                self.where |= filters.read_where((name, part) for part in text.split(";") if part.strip())
+                self.where |= filters.read_where(
+                    (name.capitalize(), part) for part in text.split(";") if part.strip()
+                )
             except RefusedInputError as error:
                 self.add_error(name, str(error))
 

@@ -19,6 +19,8 @@ from semface_core.search.bayes import is_guessing
 from semface_core.search.evidence import Evidence, Reason, Together
 from semface_core.search.probe import TooLittleInformationError
 from semface_core.types import Floats, Ints, Signatures
+from semface_core.words.claims import Phrase
+from semface_core.words.reading import FOR_THE_RECORD
 
 WORDINGS = [WORDING[key] for key in KEYS]
 WORTH_NAMING = 0.4
@@ -51,8 +53,15 @@ class ReadPhrase:
 
 def phrases_of(search: Search) -> list[ReadPhrase]:
     """How its statements were read, whether or not they led to a ranking."""
+
+    def as_read(witness: str, phrase: Phrase) -> ReadPhrase:
+        labels = [claim.label for claim in phrase.claims]
+        if phrase.left_out == FOR_THE_RECORD and "records" in search.parameters:
+            return ReadPhrase(witness, phrase.text, [*labels, _("where a record gives it")], "")
+        return ReadPhrase(witness, phrase.text, labels, phrase.left_out)
+
     return [
-        ReadPhrase(witness.label, phrase.text, [claim.label for claim in phrase.claims], phrase.left_out)
+        as_read(witness.label, phrase)
         for witness in probes.witnesses(search.probe)
         if witness.statement and search.method == Method.BAYES
         for phrase in witness.statement.phrases

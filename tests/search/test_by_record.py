@@ -150,7 +150,7 @@ def test_a_search_pins_its_filter_and_the_fields_as_they_were(
     people, researcher, client_of, monkeypatch, reread_after
 ):
     monkeypatch.setattr(columns, "REREAD_AFTER", reread_after)
-    witness = Testimony("W", descriptors=PLAIN | {"height": [170, 180]})
+    witness = Testimony("W", statement=read("Tall."), descriptors=PLAIN | {"height": [170, 180]})
     filtered = origin(people, researcher, where=read_where([("sex", "male"), ("height", "150-200")]))
     search = searches.search_by_testimony(filtered, [witness])
     write(people, "person-0", sex="F", height="150")
@@ -160,6 +160,7 @@ def test_a_search_pins_its_filter_and_the_fields_as_they_were(
     assert "Recorded height" in Explanation(search).reason_names
     page = client_of(researcher).get(search.get_absolute_url()).text
     assert "Height: 150 to 200 cm; Sex: Male" in page
+    assert "tall, where a record gives it" in page
 
 
 def test_the_command_and_the_api_filter(people, tmp_path, client_of, researcher):
