@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,8 +16,10 @@ from semface_core.vision.packs import FEATURES_VERSION, identity_model_id
 
 BATCH = 900
 
+Id = TypeVar("Id")
 
-def batches(ids: Sequence[int]) -> Iterator[Sequence[int]]:
+
+def batches(ids: Sequence[Id]) -> Iterator[Sequence[Id]]:
     """Few enough ids for one query."""
     for start in range(0, len(ids), BATCH):
         yield ids[start : start + BATCH]
