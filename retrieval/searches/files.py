@@ -110,6 +110,10 @@ def read_picks(data: bytes, gallery: Gallery) -> dict[str, list[Screen]]:
 
 
 def _screen(witness: str, places: dict[int, float]) -> Screen:
+    if len(places) == 1:
+        raise RefusedInputError(
+            f"A screen of {witness} has only one face. Check the screen column of their rows."
+        )
     if all(places.values()):
         raise RefusedInputError(
             f"{witness} picked every face of a screen. List those passed over too, with no pick."
@@ -135,7 +139,9 @@ def read_oracles(data: bytes, gallery: Gallery) -> tuple[list[int], Mapping[str,
     for number, cells in table.rows:
         with at(f"Row {number}"):
             oracle, key = oracles.setdefault(_witness(cells[witness_at]), {}), _attribute(cells[attribute_at])
-            answers = np.int8([answer_named(cells[places[subject_id]]) for subject_id in subject_ids])
+            answers = np.array(
+                [answer_named(cells[places[subject_id]]) for subject_id in subject_ids], np.int8
+            )
             if not np.array_equal(oracle.setdefault(key, answers), answers):
                 raise RefusedInputError("An earlier row gives other answers for this witness and attribute.")
     if not oracles:

@@ -121,6 +121,7 @@ def test_chosen_comparisons_follow_on_from_the_other_files(faces, rank, tmp_path
         ("picks", ["w,1,person-1,1"], "not a reference face"),
         ("picks", ["w,1,ref-1,1", "w,1,ref-2,1"], "gives pick 1 of this screen to another face"),
         ("picks", ["w,1,ref-1,1", "w,1,ref-2,2"], "picked every face"),
+        ("picks", ["w,1,ref-1,1", "w,1,ref-2,", "w,,ref-3,"], "only one face"),
         ("picks", ["w,1,ref-1,yes"], "is not a pick"),
         ("statements", ["w,A tall man", "w,A short man"], "another statement"),
         ("statements", ['w,"Es war ein großer Mann mit einem langen Bart und einer Brille"'], "German"),

@@ -29,7 +29,7 @@ class Command(RankingCommand):
         witnesses, data = files.read_witnesses(gallery, options), read_file(options["oracle"])
         with files.at(options["oracle"]):
             subject_ids, oracles = files.read_oracles(data, gallery)
-        interviewer, names = ranker.interviewer(subject_ids), [*(oracles | witnesses)]
+        interviewer, names = ranker.interviewer(subject_ids), list({**oracles, **witnesses})
 
         def interviews() -> Iterator[Testimony]:
             for name in names:
