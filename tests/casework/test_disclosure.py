@@ -139,7 +139,7 @@ def test_video_searches_are_reviewed_disclosed_and_replayed_like_any_other(
     assert "person-02" not in page + files["case.json"].decode()
     assert "Its people, ranked by interview" in files["report.html"].decode()
     assert json.loads(files["case.json"])["videos"][0]["lookups"][2]["standings"]
-    assert [row["result"] for row in replay(files)[0]] == ["same", "same"]
+    assert [row["result"] for row in replay(files)[0]] == ["same"] * 3
 
 
 def test_a_redacted_copy_keeps_only_the_lead(
