@@ -291,6 +291,8 @@ SPECTACULAR_SETTINGS = {
         "AttributeEnum": "foundation.ui.wording.ATTRIBUTE_CHOICES",
         "AttributeKeyEnum": "semface_core.attributes.KEYS",
         "FileOutcomeEnum": "records.gallery.models.FileReport.Outcome",
+        "InterviewFormEnum": "retrieval.interviews.models.Interview.Form",
+        "SubjectRoleEnum": "records.gallery.models.Subject.Role",
         "SearchOutcomeEnum": "retrieval.searches.models.Search.Outcome",
     },
     "SWAGGER_UI_DIST": "SIDECAR",

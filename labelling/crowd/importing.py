@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from django.db import transaction
@@ -137,7 +138,7 @@ def _require_present(gallery: Gallery, subject_ids: list[int]) -> None:
 
 
 def _insert(label_import: LabelImport, rows: Ints, progress: Progress) -> None:
-    shared = {
+    shared: dict[str, Any] = {
         "gallery": label_import.gallery_id,
         "label_import": label_import.pk,
         "created_at": label_import.created_at,

@@ -35,8 +35,6 @@ def finish(request: HttpRequest) -> User:
 @contextmanager
 def _client() -> Iterator[Any]:
     """Authlib checks the state, the nonce, and the token's signature, issuer, audience and age."""
-    if not settings.OIDC_ISSUER:
-        raise RefusedInputError(_("This installation signs people in by password only."))
     from authlib.common.errors import AuthlibBaseError
     from authlib.integrations.django_client import OAuth
     from requests import RequestException

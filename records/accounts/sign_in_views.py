@@ -1,8 +1,8 @@
 """Signing in. Nobody counts as signed in, on a page or in the API, until they have passed every step."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from django.conf import settings
@@ -27,6 +27,8 @@ from semface_core.errors import SemFaceError
 HALF_WAY = "awaiting_code"
 AFTER_PROVIDER = "after_provider"
 CODE_STEP_SECONDS = 300
+
+View = Callable[[HttpRequest], HttpResponse]
 
 
 class PasswordStep(LoginView):
@@ -76,29 +78,32 @@ class CodeStep(FormView):
         return self.form_invalid(form)
 
 
-@login_not_required
-@require_safe
+def _provider_step(step: View) -> View:
+    """Without a provider, or if it refuses, the visitor is back at the password page."""
+
+    @login_not_required
+    @require_safe
+    @wraps(step)
+    def view(request: HttpRequest) -> HttpResponse:
+        try:
+            if settings.OIDC_ISSUER:
+                return step(request)
+        except SemFaceError as error:
+            messages.error(request, str(error))
+        return redirect("accounts:sign_in")
+
+    return view
+
+
+@_provider_step
 def go_to_provider(request: HttpRequest) -> HttpResponse:
     wanted = request.GET.get("next", "")
     request.session[AFTER_PROVIDER] = wanted if url_has_allowed_host_and_scheme(wanted, None) else ""
-    with _failure_shown(request):
-        return provider.begin(request)
-    return redirect("accounts:sign_in")
+    return provider.begin(request)
 
 
-@login_not_required
-@require_safe
+@_provider_step
 def return_from_provider(request: HttpRequest) -> HttpResponse:
-    with _failure_shown(request):
-        user, wanted = provider.finish(request), request.session.pop(AFTER_PROVIDER, "")
-        login(request, user, "django.contrib.auth.backends.ModelBackend")
-        return HttpResponseRedirect(wanted or resolve_url(settings.LOGIN_REDIRECT_URL))
-    return redirect("accounts:sign_in")
-
-
-@contextmanager
-def _failure_shown(request: HttpRequest) -> Iterator[None]:
-    try:
-        yield
-    except SemFaceError as error:
-        messages.error(request, str(error))
+    user, wanted = provider.finish(request), request.session.pop(AFTER_PROVIDER, "")
+    login(request, user, "django.contrib.auth.backends.ModelBackend")
+    return HttpResponseRedirect(wanted or resolve_url(settings.LOGIN_REDIRECT_URL))

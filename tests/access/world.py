@@ -212,6 +212,7 @@ class World:
             name=VIDEO_NAME,
             case=self.case,
             uploaded_by=self.owner,
+            original=ContentFile(b"footage", "video"),
             preview=ContentFile(b"footage", "preview"),
             width=64,
             height=48,
