@@ -9,7 +9,7 @@ GROUPS = {
     "Build a gallery": "enrol import_comparisons retrain",
     "Search": "rank replay_interviews analyse_video replay_bundle",
     "Study": "signatures export_labels evaluate train_saan",
-    "Protect data": "erase delete_gallery purge verify_audit",
+    "Protect data": "erase delete_gallery purge erasures verify_audit",
     "Administer": "create_user create_token reset_access backup backup_key restore check_integrity "
     "web worker",
 }
