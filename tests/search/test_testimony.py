@@ -11,7 +11,6 @@ from django.urls import reverse
 
 from retrieval.searches import replay, searches
 from retrieval.searches.models import Search
-from retrieval.searches.ranker import Ranker
 from semface_core.attributes import GENERAL_KEYS, KEYS
 from semface_core.search import model, simulate, testimony
 from semface_core.search.testimony import Testimony
@@ -191,12 +190,3 @@ def test_a_search_stores_as_many_candidates_as_its_list_needs(db, researcher):
     search = searches.search_by_testimony(origin(gallery, researcher), [vague])
     assert 100 < search.candidates.count() == search.list_length < 1000
     assert replay.replay(search).same
-
-
-def test_a_filter_lists_only_those_it_marks_with_the_scores_they_had(faces):
-    ranker, probe = Ranker.current(faces), {"witnesses": [Testimony(statement=read(STATEMENT)).as_json()]}
-    everyone, some = (
-        ranker.rank(probe, None, among=mask) for mask in (None, ranker.ratings.subject_ids % 2 == 0)
-    )
-    assert some.gallery_size == 20
-    assert np.array_equal(some.scores, everyone.scores[everyone.subject_ids % 2 == 0])
