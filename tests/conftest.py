@@ -1,4 +1,5 @@
 import hashlib
+import random
 
 import hypothesis
 import numpy as np
@@ -54,6 +55,12 @@ def _run_siglip_once_for_each_head():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Appearance, "encode", remembered)
         yield
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    """Memory studies draw their targets, and crowd studies their checks, from this generator."""
+    random.seed(0)
 
 
 def _member(name, role):

@@ -28,6 +28,10 @@ ACCOUNT = {
 }
 
 
+TRUE_OF_ANYONE = "Tall, in a hurry."
+"""For a target drawn at random. Comparisons that contradict the witness's own words look like guesses."""
+
+
 def true_attributes(name):
     """Of a subject that `tests.support` enrolled."""
     role, number = name.split("-")
@@ -92,9 +96,9 @@ class Respondent:
         """The same witness on the page."""
         return self.client.post(self.screen, {"step": step, **data})
 
-    def describe(self):
+    def describe(self, **account):
         assert self.post("begin").status_code == 200
-        assert self.post("description", **ACCOUNT).status_code == 200
+        assert self.post("description", **ACCOUNT | account).status_code == 200
         return self
 
     def reply(self, question, value, **extra):

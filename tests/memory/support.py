@@ -4,7 +4,7 @@ from django.urls import reverse
 from retrieval.interviews.keys import digest_of
 from retrieval.memory import studies
 from retrieval.memory.models import Trial
-from tests.interviews.support import Respondent
+from tests.interviews.support import TRUE_OF_ANYONE, Respondent
 
 DESIGN = {
     "title": "Faces from memory",
@@ -32,10 +32,10 @@ class Participant:
     def press(self, step):
         return self.client.post(self.url, {"step": step}, follow=True)
 
-    def finish(self, questions=8):
+    def finish(self, questions=8, words=TRUE_OF_ANYONE):
         """Look, then answer truthfully."""
         self.press("look")
         self.press("interview")
-        Respondent(self.key).describe().recall(self.trial.target.name, questions).seal()
+        Respondent(self.key).describe(words=words).recall(self.trial.target.name, questions).seal()
         self.trial.refresh_from_db()
         return self

@@ -17,7 +17,7 @@ from retrieval.memory.jobs import request_noise
 from retrieval.memory.models import MemoryStudy, Outcome
 from retrieval.searches.ranker import Ranker
 from semface_core.attributes import COLUMN
-from tests.interviews.support import ACCOUNT, Respondent
+from tests.interviews.support import Respondent
 from tests.memory.support import DESIGN, Participant
 
 
@@ -59,9 +59,8 @@ def test_the_page_s_queries_do_not_grow_with_the_trials(study, researcher, clien
     assert counts[1] <= counts[0]
 
 
-def test_exports_load_in_pandas_and_keep_words_as_text(study, researcher, client_of, run_jobs, monkeypatch):
-    monkeypatch.setitem(ACCOUNT, "words", "=1+1")
-    trial = Participant(study).finish().trial
+def test_exports_load_in_pandas_and_keep_words_as_text(study, researcher, client_of, run_jobs):
+    trial = Participant(study).finish(words="=1+1").trial
     Participant(study)
     run_jobs()
 

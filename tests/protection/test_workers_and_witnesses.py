@@ -15,9 +15,9 @@ from retrieval.memory import trials
 from retrieval.memory.models import Trial
 from retrieval.searches.models import Search
 from semface_core.errors import SemFaceError
-from tests.casework.support import authorised_case, files_in
+from tests.casework.support import authorised_case, files_in, rate_truly
 from tests.crowd.support import Visitor, add_subjects, open_study, rate
-from tests.interviews.support import ACCOUNT, Respondent, sealed_interview
+from tests.interviews.support import ACCOUNT, TRUE_OF_ANYONE, Respondent, sealed_interview
 
 PROLIFIC_ID = "5f3a9c0d1e2b4a6c8d7e9f01"
 
@@ -91,14 +91,14 @@ def test_a_witness_is_restricted_under_a_hold_and_then_erased_with_their_searche
 def test_a_mock_description_goes_with_its_witness_or_with_the_face_described(
     erased, rated_gallery, researcher, run_jobs, officer, client_of
 ):
-    rated_gallery.is_demo = True
+    rate_truly(rated_gallery).is_demo = True
     key = trials.try_demo(rated_gallery, form="short", by=researcher)
     trial = Trial.objects.get()
     trials.expose(trial)
     Trial.objects.update(exposed_at=trial.consented_at.replace(year=2020))
     trial.refresh_from_db()
     trials.open_interview(trial, key)
-    rank([Respondent(key).describe().recall(trial.target.name, 16).seal()], by=researcher)
+    rank([Respondent(key).describe(words=TRUE_OF_ANYONE).recall(trial.target.name, 16).seal()], by=researcher)
     run_jobs()
 
     exported = json.loads(export_of(client_of(officer), "subject", trial.target))["records"]
