@@ -121,6 +121,8 @@ def s3():
     }
     try:
         bucket_at(environment).create()
+        # moto keeps its buckets for the life of the process, not of the server.
+        bucket_at(environment).objects.all().delete()
         yield environment
     finally:
         server.stop()
