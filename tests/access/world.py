@@ -133,6 +133,9 @@ class World:
             memory_study(self.gallery, self.owner)
             key = trials.join(self.memory_study)
             trial = self.memory_study.trials.latest("pk")
+            # If the draw fell on `subject`, their holdings would gain new kinds of record, not just rows.
+            trial.target = self.lookalike
+            trial.save(update_fields=["target"])
             trials.expose(trial)
             trials.open_interview(trial, key)
             self._recall(Respondent(key).describe())
